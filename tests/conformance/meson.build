@@ -1,0 +1,24 @@
+# Both programs print what the kernel answers. They link nothing of Picket, so that they also run natively.
+conformance = executable(
+  'conformance',
+  'attributes.c',
+  'directories.c',
+  'entries.c',
+  'exec.c',
+  'fixtures.c',
+  'harness.c',
+  'inet.c',
+  'ipc.c',
+  'odd_names.c',
+  'open.c',
+  'paths.c',
+  'proc.c',
+  'processes.c',
+  'signals.c',
+  'status.c',
+  'unix.c',
+  c_args: '-D_GNU_SOURCE',
+  dependencies: dependency('threads'),
+)
+
+property = executable('property', 'property.c', c_args: '-D_GNU_SOURCE')
