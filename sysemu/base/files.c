@@ -1,0 +1,159 @@
+#include "sysemu/base/files.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "sysemu/base/path.h"
+
+int read_all(int fd, size_t limit, struct text *out)
+{
+    enum { CHUNK = 4096 };
+    for (size_t total = 0; total <= limit;) {
+        size_t room = CHUNK + total;
+        long got = or_errno(read(fd, text_reserve(out, room), room));
+        if (got <= 0 && got != -EINTR)
+            return got;
+        if (got > 0) {
+            text_resize(out, out->length + got);
+            total += got;
+        }
+    }
+    return -EFBIG;
+}
+
+int read_file(int dir, const char *path, size_t limit, struct text *out)
+{
+    struct stat status;
+    AUTO_CLOSE int found = or_errno(openat(dir, path, O_PATH | O_CLOEXEC));
+    if (found < 0)
+        return found;
+    if (fstat(found, &status) < 0 || !S_ISREG(status.st_mode))
+        return -EINVAL;
+    AUTO_CLOSE int fd = reopen(found, O_RDONLY | O_NONBLOCK);
+    return fd < 0 ? fd : read_all(fd, limit, out);
+}
+
+int write_all(int fd, const void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        long wrote = or_errno(write(fd, (const char *)bytes + done, length - done));
+        if (wrote < 0 && wrote != -EINTR)
+            return wrote;
+        if (wrote > 0)
+            done += wrote;
+    }
+    return 0;
+}
+
+int read_link(int dir, const char *path, struct text *out)
+{
+    char target[PATH_MAX];
+    long length = or_errno(readlinkat(dir, path, target, sizeof target));
+    if (length < 0)
+        return length;
+    text_resize(out, 0);
+    text_append(out, target, length);
+    return 0;
+}
+
+int make_directories(const char *path, mode_t mode)
+{
+    int result = or_errno(mkdir(path, mode));
+    if (result == -ENOENT && strchr(path + 1, '/')) {
+        AUTO_FREE char *parent = path_parent(path);
+        result = make_directories(parent, mode);
+        if (result == 0)
+            result = or_errno(mkdir(path, mode));
+    }
+    return result == -EEXIST ? 0 : result;
+}
+
+DIR *open_listing(int dir, const char *path)
+{
+    int fd = openat(dir, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    if (!listing && fd >= 0)
+        close(fd);
+    return listing;
+}
+
+static DIR *open_for_removal(int dir, const char *name)
+{
+    AUTO_CLOSE int found = openat(dir, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (found < 0)
+        return NULL;
+    chmod(fd_path(found).string, 0700);
+    return open_listing(found, ".");
+}
+
+static int remove_entry(int dir, const char *name)
+{
+    int result = or_errno(unlinkat(dir, name, 0));
+    return result == -EISDIR ? or_errno(unlinkat(dir, name, AT_REMOVEDIR)) : result;
+}
+
+/* Empties `top`/`name`, moving each full subdirectory up into `top`. Returns how many entries went. */
+static size_t flatten(int top, const char *name)
+{
+    size_t gone = 0;
+    AUTO_DIR DIR *listing = open_for_removal(top, name);
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (is_dots(entry->d_name))
+            continue;
+        int result = remove_entry(dirfd(listing), entry->d_name);
+        if (result == -ENOTEMPTY) {
+            AUTO_DIR DIR *unlocked = open_for_removal(dirfd(listing), entry->d_name);
+            AUTO_FREE char *spare = format_string("%llx", (unsigned long long)random_number());
+            result = unlocked ? renameat(dirfd(listing), entry->d_name, top, spare) : -1;
+        }
+        gone += result == 0;
+    }
+    return gone;
+}
+
+/* A guest can nest deeper than any stack or descriptor limit, so the tree is flattened instead of descended. */
+int remove_tree(int dir, const char *name)
+{
+    int result = remove_entry(dir, name);
+    if (result != -ENOTEMPTY)
+        return result;
+    AUTO_DIR DIR *top = open_for_removal(dir, name);
+    for (size_t gone = 1; top && gone; rewinddir(top)) {
+        gone = 0;
+        for (struct dirent *entry; (entry = readdir(top));) {
+            if (is_dots(entry->d_name))
+                continue;
+            result = remove_entry(dirfd(top), entry->d_name);
+            if (result == -ENOTEMPTY) {
+                gone += flatten(dirfd(top), entry->d_name);
+                result = remove_entry(dirfd(top), entry->d_name);
+            }
+            gone += result == 0;
+        }
+    }
+    return remove_entry(dir, name);
+}
+
+struct fd_path fd_path(int fd)
+{
+    struct fd_path path;
+    snprintf(path.string, sizeof path.string, "/proc/self/fd/%d", fd);
+    return path;
+}
+
+int reopen(int fd, int flags)
+{
+    return or_errno(open(fd_path(fd).string, (flags & ~O_NOFOLLOW) | O_CLOEXEC | O_NOCTTY));
+}
+
+int file_id(int dir, const char *name, struct file_id *id)
+{
+    struct statx status;
+    int result = or_errno(statx(dir, name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW, STATX_INO | STATX_BTIME, &status));
+    if (result < 0)
+        return result;
+    *id = (struct file_id){(uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor, status.stx_ino, 0};
+    if (status.stx_mask & STATX_BTIME)
+        id->birth = (uint64_t)status.stx_btime.tv_sec * 1000000000 + status.stx_btime.tv_nsec;
+    return 0;
+}

@@ -1,0 +1,49 @@
+#include "sysemu/base/links.h"
+
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+
+struct trail trail_follow(const char *absolute)
+{
+    struct trail trail = {0};
+    AUTO_TEXT struct text real = {0}, target = {0};
+    AUTO_FREE char *pending = copy_string(absolute);
+    const char *cursor = pending;
+
+    text_set(&real, "/");
+    for (size_t length; !trail.error && (length = path_next(&cursor));) {
+        const char *name = cursor;
+        cursor += length;
+        if (is_dot_dot(name, length))
+            path_pop(&real);
+        if (is_dot_dot(name, length) || is_dot(name, length))
+            continue;
+        path_push(&real, name, length);
+        int result = trail.count < MAX_LINKS ? read_link(AT_FDCWD, real.data, &target) : -ELOOP;
+        if (result < 0) {
+            trail.error = result == -EINVAL ? 0 : result;
+            continue;
+        }
+        *APPEND(trail.links, trail.count) = (struct link){copy_string(real.data), copy_string(target.data)};
+        path_pop(&real);
+        if (target.data[0] == '/')
+            text_set(&real, "/");
+        text_add(&target, cursor);
+        free(pending);
+        cursor = pending = text_take(&target);
+    }
+    path_extend(&real, cursor);
+    trail.real = text_take(&real);
+    return trail;
+}
+
+void trail_free(struct trail *trail)
+{
+    FOR_EACH(link, trail->links, trail->count) {
+        free(link->path);
+        free(link->target);
+    }
+    free(trail->links);
+    free(trail->real);
+    *trail = (struct trail){0};
+}

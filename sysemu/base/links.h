@@ -1,0 +1,23 @@
+/* Resolving a host path at set-up, while noting each link on the way: who can change one decides where it leads. */
+#pragma once
+
+#include "sysemu/base/base.h"
+
+struct link {
+    char *path; /* clean, and itself free of links */
+    char *target;
+};
+
+struct trail {
+    char *real; /* clean; what does not exist is taken by its letters */
+    int error;  /* 0, or the negative errno of the first name that could not be looked up */
+    struct link *links;
+    size_t count;
+};
+
+#define AUTO_TRAIL __attribute__((cleanup(trail_free)))
+
+enum { MAX_LINKS = 40 }; /* the kernel's MAXSYMLINKS */
+
+struct trail trail_follow(const char *absolute);
+void trail_free(struct trail *trail);

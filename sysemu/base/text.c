@@ -1,0 +1,71 @@
+#include "sysemu/base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void text_free(struct text *text)
+{
+    free(text->data);
+    *text = (struct text){0};
+}
+
+char *text_reserve(struct text *text, size_t extra)
+{
+    size_t needed = text->length + extra + 1;
+    if (!text->data || needed > text->capacity) {
+        text->capacity = needed < 128 ? 256 : needed + needed / 2;
+        text->data = reallocate(text->data, text->capacity);
+        text->data[text->length] = '\0';
+    }
+    return text->data + text->length;
+}
+
+void text_append(struct text *text, const void *bytes, size_t length)
+{
+    char *end = text_reserve(text, length);
+    if (length)
+        memcpy(end, bytes, length);
+    text_resize(text, text->length + length);
+}
+
+void text_add(struct text *text, const char *string)
+{
+    text_append(text, string, strlen(string));
+}
+
+void text_format(struct text *text, const char *format, ...)
+{
+    for (size_t room = 64;;) {
+        va_list arguments;
+        va_start(arguments, format);
+        int length = vsnprintf(text_reserve(text, room), room + 1, format, arguments);
+        va_end(arguments);
+        if (length < 0)
+            die("cannot format a message");
+        if ((size_t)length <= room) {
+            text->length += length;
+            return;
+        }
+        room = length;
+    }
+}
+
+void text_set(struct text *text, const char *string)
+{
+    text->length = 0;
+    text_add(text, string);
+}
+
+void text_resize(struct text *text, size_t length)
+{
+    text->length = length;
+    if (text->data)
+        text->data[length] = '\0';
+}
+
+char *text_take(struct text *text)
+{
+    char *data = text->data ? text->data : copy_string("");
+    *text = (struct text){0};
+    return data;
+}
