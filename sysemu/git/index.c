@@ -1,0 +1,125 @@
+#include "sysemu/git/index.h"
+
+#include <limits.h>
+#include <sha1.h>
+#include <sha2.h>
+
+#include "sysemu/base/files.h"
+
+enum { FLAG_EXTENDED = 0x4000, LENGTH_MASK = 0xfff, CONTENT_LIMIT = 4 << 20 };
+
+struct reader {
+    const unsigned char *at, *end;
+    bool failed;
+};
+
+static const unsigned char *take(struct reader *reader, size_t length)
+{
+    static const unsigned char zeros[64];
+    if (reader->failed || length > (size_t)(reader->end - reader->at)) {
+        reader->failed = true;
+        return zeros;
+    }
+    reader->at += length;
+    return reader->at - length;
+}
+
+static uint32_t take_number(struct reader *reader, size_t size)
+{
+    const unsigned char *bytes = take(reader, size);
+    uint32_t number = 0;
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | bytes[i];
+    return number;
+}
+
+/* Version 4 gives each path as "drop this many bytes from the last one", in git's offset encoding. */
+static size_t take_dropped(struct reader *reader)
+{
+    uint32_t byte = take_number(reader, 1);
+    size_t number = byte & 0x7f;
+    while (byte & 0x80 && number <= PATH_MAX) {
+        byte = take_number(reader, 1);
+        number = (number + 1) << 7 | (byte & 0x7f);
+    }
+    return number;
+}
+
+static void take_status(struct reader *reader, struct stat *status)
+{
+    status->st_ctim.tv_sec = take_number(reader, 4);
+    status->st_ctim.tv_nsec = take_number(reader, 4);
+    status->st_mtim.tv_sec = take_number(reader, 4);
+    status->st_mtim.tv_nsec = take_number(reader, 4);
+    status->st_dev = take_number(reader, 4);
+    status->st_ino = take_number(reader, 4);
+    status->st_mode = take_number(reader, 4);
+    status->st_uid = take_number(reader, 4);
+    status->st_gid = take_number(reader, 4);
+    status->st_size = take_number(reader, 4);
+}
+
+static bool walk(const struct text *file, size_t digest_size, git_index_visitor *visit, void *context)
+{
+    const unsigned char *bytes = (const unsigned char *)text_string(file);
+    struct reader reader = {bytes, bytes + file->length, false};
+    AUTO_TEXT struct text path = {0};
+
+    bool signed_as_index = memcmp(take(&reader, 4), "DIRC", 4) == 0;
+    uint32_t version = take_number(&reader, 4), count = take_number(&reader, 4);
+    if (!signed_as_index || version < 2 || version > 4)
+        return false;
+    while (count--) {
+        const unsigned char *start = reader.at;
+        struct git_index_entry entry = {.digest_size = digest_size};
+        take_status(&reader, &entry.status);
+        memcpy(entry.digest, take(&reader, digest_size), digest_size);
+        uint32_t flags = take_number(&reader, 2);
+        take(&reader, flags & FLAG_EXTENDED ? 2 : 0);
+
+        size_t dropped = version == 4 ? take_dropped(&reader) : path.length;
+        size_t length = strnlen((const char *)reader.at, reader.end - reader.at);
+        if (reader.failed || dropped > path.length)
+            return false;
+        text_resize(&path, path.length - dropped);
+        text_append(&path, take(&reader, length), length);
+        take(&reader, version == 4 ? 1 : 8 - (reader.at - start) % 8);
+        if (reader.failed || path.length >= PATH_MAX || smaller(path.length, LENGTH_MASK) != (flags & LENGTH_MASK))
+            return false;
+        if (visit && path.length)
+            visit(context, path.data, &entry);
+    }
+    return !reader.failed;
+}
+
+/* The file does not say which hash it uses, but only the right size makes every path's length agree. */
+bool git_index_read(const struct text *file, git_index_visitor *visit, void *context)
+{
+    size_t size = walk(file, SHA1_DIGEST_LENGTH, NULL, NULL) ? SHA1_DIGEST_LENGTH : SHA256_DIGEST_LENGTH;
+    return (size == SHA1_DIGEST_LENGTH || walk(file, size, NULL, NULL)) && walk(file, size, visit, context);
+}
+
+bool git_index_matches(const struct git_index_entry *entry, int fd, const struct stat *status)
+{
+    AUTO_TEXT struct text content = {0}, blob = {0};
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+
+    int result = S_ISLNK(status->st_mode) ? read_link(fd, "", &content)
+                                          : read_file(AT_FDCWD, fd_path(fd).string, CONTENT_LIMIT, &content);
+    if (result < 0)
+        return false;
+    text_format(&blob, "blob %zu%c", content.length, '\0');
+    text_append(&blob, content.data, content.length);
+    if (entry->digest_size == SHA1_DIGEST_LENGTH) {
+        SHA1_CTX hash;
+        SHA1Init(&hash);
+        SHA1Update(&hash, (const uint8_t *)blob.data, blob.length);
+        SHA1Final(digest, &hash);
+    } else {
+        SHA2_CTX hash;
+        SHA256Init(&hash);
+        SHA256Update(&hash, (const uint8_t *)blob.data, blob.length);
+        SHA256Final(digest, &hash);
+    }
+    return memcmp(digest, entry->digest, entry->digest_size) == 0;
+}

@@ -1,0 +1,66 @@
+#include "sysemu/git/layout.h"
+
+#include <limits.h>
+
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+#include "sysemu/git/config.h"
+
+static char *real_from(const char *base, const char *path)
+{
+    AUTO_FREE char *joined = path_from(base, path);
+    return realpath(joined, NULL);
+}
+
+char *git_read_pointer(const char *directory, const char *name, const char *prefix)
+{
+    AUTO_FREE char *path = path_from(directory, name);
+    AUTO_TEXT struct text line = {0};
+
+    if (read_file(AT_FDCWD, path, PATH_MAX, &line) < 0 || !line.length || !starts_with(line.data, prefix))
+        return NULL;
+    line.data[strcspn(line.data, "\r\n")] = '\0';
+    return real_from(directory, line.data + strlen(prefix));
+}
+
+char *git_find_dir(const char *work_tree)
+{
+    char *directory = real_from(work_tree, ".git/");
+    return directory ? directory : git_read_pointer(work_tree, ".git", "gitdir: ");
+}
+
+static char *linked_common_dir(const char *workspace, const char *git_dir)
+{
+    AUTO_FREE char *back = git_read_pointer(git_dir, "gitdir", "");
+    AUTO_FREE char *common = git_read_pointer(git_dir, "commondir", "");
+    if (!back || !common)
+        return NULL;
+    AUTO_FREE char *expected_back = path_from(workspace, ".git");
+    AUTO_FREE char *expected_dir = format_string("%s/worktrees/%s", common, path_name(git_dir));
+    return equal(back, expected_back) && equal(git_dir, expected_dir) ? copy_string(common) : NULL;
+}
+
+static char *submodule_dir(const char *workspace, const char *git_dir)
+{
+    AUTO_CONFIG struct git_config config = {0};
+    AUTO_FREE char *path = path_from(git_dir, "config");
+
+    git_config_load(&config, path, NULL);
+    const char *work_tree = git_config_get(&config, "core", "worktree");
+    AUTO_FREE char *back = work_tree ? real_from(git_dir, work_tree) : NULL;
+    return back && equal(back, workspace) && strstr(git_dir, "/modules/") ? copy_string(git_dir) : NULL;
+}
+
+char *git_outside_dir(const char *workspace)
+{
+    AUTO_FREE char *git_dir = git_read_pointer(workspace, ".git", "gitdir: ");
+    if (!git_dir || path_below(workspace, git_dir))
+        return NULL;
+    AUTO_FREE char *outside = linked_common_dir(workspace, git_dir);
+    if (!outside)
+        outside = submodule_dir(workspace, git_dir);
+    if (!outside)
+        return NULL;
+    AUTO_FREE char *objects = real_from(outside, "objects/");
+    return objects ? copy_string(outside) : NULL;
+}

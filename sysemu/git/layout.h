@@ -1,0 +1,14 @@
+/* Where a work tree keeps its repository. Results are real host paths, for the caller to free, or NULL. */
+#pragma once
+
+#include "sysemu/base/base.h"
+
+/* What a one-line file such as "commondir" points at, after `prefix`, relative to the file's own directory. */
+char *git_read_pointer(const char *directory, const char *name, const char *prefix);
+
+/* The git directory that WORK_TREE/.git is or names. */
+char *git_find_dir(const char *work_tree);
+
+/* The directory outside the workspace that its repository lives in: a linked worktree's common directory, or a
+ * submodule's own. The workspace's word is not enough: that directory must point back. */
+char *git_outside_dir(const char *workspace);

@@ -1,0 +1,249 @@
+#include "sysemu/policy/git_guard.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+#include "sysemu/git/config.h"
+#include "sysemu/git/inert.h"
+#include "sysemu/git/layout.h"
+
+enum { MAX_SUBMODULE_DEPTH = 8 };
+
+const struct denial git_guard_denial = {"git would obey it after the run", "--unguard"};
+
+static void fence(struct shield *shield, const char *directory, const char *name, enum fence_kind kind)
+{
+    AUTO_FREE char *path = path_from(directory, name);
+    shield_fence(shield, path, kind, git_guard_denial);
+}
+
+static const struct fence *find_fence(const struct shield *shield, const char *host, enum fence_kind kind)
+{
+    FOR_EACH(each, shield->fences, shield->fence_count) {
+        const char *below = each->kind == kind ? path_below_folded(each->path, host, shield->fold) : NULL;
+        if (below && !*below)
+            return each;
+    }
+    return NULL;
+}
+
+static void fence_hooks(struct shield *shield, const char *hooks)
+{
+    static const char *const names[] = {
+        "applypatch-msg",   "commit-msg",         "post-applypatch", "post-checkout",      "post-commit",
+        "post-merge",       "post-rewrite",       "pre-applypatch",  "post-index-change",  "pre-auto-gc",
+        "pre-commit",       "pre-push",           "pre-rebase",      "prepare-commit-msg", "reference-transaction",
+        "pre-merge-commit", "sendemail-validate",
+    };
+    AUTO_FREE char *real = realpath(hooks, NULL);
+    if (real && path_below(real, shield->workspace)) { /* guarding the directory would freeze the workspace */
+        FOR_EACH(name, names, ARRAY_LEN(names))
+            fence(shield, hooks, *name, FENCE_GUARDED);
+        return;
+    }
+    shield_fence(shield, hooks, FENCE_GUARDED, git_guard_denial);
+    AUTO_DIR DIR *listing = real ? open_listing(AT_FDCWD, real) : NULL;
+    for (struct dirent *entry; listing && (entry = readdir(listing));)
+        if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN)
+            fence(shield, hooks, is_dots(entry->d_name) ? "" : entry->d_name, FENCE_GUARDED);
+    if (ends_with(hooks, "/.husky/_")) /* these hooks only run the scripts beside their directory */
+        fence(shield, hooks, "..", FENCE_GUARDED);
+}
+
+static void fence_configs(struct shield *shield, const char *common, const char *git_dir, const char *work_tree,
+                          const char *home)
+{
+    const struct git_includes includes = {.home = home};
+    AUTO_CONFIG struct git_config config = {0};
+    AUTO_FREE char *shared = path_from(common, "config"), *own = path_from(git_dir, "config.worktree");
+
+    git_config_load_global(&config, &includes);
+    git_config_load(&config, shared, &includes);
+    git_config_load(&config, own, &includes);
+    FOR_EACH(file, config.files, config.file_count)
+        shield_fence(shield, *file, FENCE_GIT_CONFIG, git_guard_denial);
+    FOR_EACH(entry, config.entries, config.count) {
+        AUTO_FREE char *path = git_expand_path(entry->value, work_tree, home);
+        if (git_entry_is(entry, "core", "hookspath"))
+            fence_hooks(shield, path);
+        else if (git_entry_is(entry, "core", "fsmonitor") && strchr(entry->value, '/'))
+            shield_fence(shield, path, FENCE_GUARDED, git_guard_denial);
+    }
+}
+
+static void fence_work_tree(struct shield *shield, const char *work_tree, const char *home, int depth);
+
+static void fence_linked_trees(struct shield *shield, const char *common, const char *home, int depth)
+{
+    AUTO_FREE char *records = path_from(common, "worktrees");
+    AUTO_DIR DIR *listing = open_listing(AT_FDCWD, records);
+
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        if (is_dots(entry->d_name))
+            continue;
+        AUTO_FREE char *record = path_from(records, entry->d_name), *back = git_read_pointer(record, "gitdir", "");
+        AUTO_FREE char *work_tree = back ? path_parent(back) : NULL;
+        if (work_tree && path_below(shield->workspace, work_tree))
+            fence_work_tree(shield, work_tree, home, depth + 1);
+        else if (work_tree)
+            shield_fence(shield, record, FENCE_GIT_WORKTREE, git_guard_denial);
+    }
+}
+
+static void fence_submodules(struct shield *shield, const char *work_tree, const char *home, int depth)
+{
+    AUTO_CONFIG struct git_config modules = {0};
+    AUTO_FREE char *list = path_from(work_tree, ".gitmodules");
+
+    git_config_load(&modules, list, NULL);
+    FOR_EACH(entry, modules.entries, modules.count) {
+        AUTO_FREE char *given = path_from(work_tree, entry->value);
+        AUTO_FREE char *real = git_entry_is(entry, "submodule", "path") ? realpath(given, NULL) : NULL;
+        if (real && path_below(shield->workspace, real))
+            fence_work_tree(shield, real, home, depth + 1);
+    }
+}
+
+static void fence_work_tree(struct shield *shield, const char *work_tree, const char *home, int depth)
+{
+    AUTO_FREE char *git_dir = git_find_dir(work_tree), *dot_git = path_from(work_tree, ".git");
+    if (!git_dir || depth > MAX_SUBMODULE_DEPTH || find_fence(shield, git_dir, FENCE_GIT_DIR))
+        return;
+    AUTO_FREE char *pointed = git_read_pointer(git_dir, "commondir", ""), *real = realpath(dot_git, NULL);
+    const char *common = pointed ? pointed : git_dir;
+    AUTO_FREE char *hooks = path_from(common, "hooks");
+
+    shield_fence(shield, dot_git, real && equal(real, git_dir) ? FENCE_PINNED : FENCE_GUARDED, git_guard_denial);
+    shield_fence(shield, git_dir, FENCE_GIT_DIR, git_guard_denial);
+    shield_fence(shield, common, FENCE_GIT_DIR, git_guard_denial);
+    fence(shield, git_dir, "commondir", FENCE_GUARDED);
+    fence(shield, common, "commondir", FENCE_GUARDED);
+    fence(shield, git_dir, "gitdir", FENCE_GUARDED);
+    /* With .git damaged, git would take a work tree that has a HEAD for the repository, and obey its "config". */
+    if (!shield->fold)
+        fence(shield, work_tree, "HEAD", FENCE_GUARDED);
+    fence_hooks(shield, hooks);
+    fence_configs(shield, common, git_dir, work_tree, home);
+    fence_linked_trees(shield, common, home, depth);
+    fence_submodules(shield, work_tree, home, depth);
+}
+
+void git_guard_init(struct shield *shield, const char *home)
+{
+    shield->outside_git_dir = git_outside_dir(shield->workspace);
+    fence_work_tree(shield, shield->workspace, home, 0);
+}
+
+enum role { ROLE_DATA, ROLE_CONFIG, ROLE_LIVE, ROLE_CONTAINER /* holds git directories, so must not become a link */ };
+
+static enum role role_of_name(const char *name)
+{
+    if (equal(name, "config") || equal(name, "config.worktree"))
+        return ROLE_CONFIG;
+    return equal(name, "commondir") ? ROLE_LIVE : ROLE_DATA;
+}
+
+/* A submodule's name may have slashes, so there is no telling where its git directory starts. */
+static enum role role_in_modules(const char *path, mode_t type)
+{
+    if (strstr(path, "/refs/") || strstr(path, "/objects/") || (S_ISREG(type) && ends_with(path, ".sample")))
+        return ROLE_DATA;
+    if (S_ISDIR(type) || S_ISLNK(type))
+        return ROLE_CONTAINER;
+    AUTO_FREE char *parent = path_parent(path);
+    return ends_with(parent, "/hooks") ? ROLE_LIVE : role_of_name(path_name(path));
+}
+
+/* `inside` is the tail of `host` that lies in a git directory. */
+static enum role role_in(struct shield *shield, const char *host, const char *inside, mode_t type)
+{
+    AUTO_FREE char *path = copy_string(inside);
+    for (char *c = path; *c && shield->fold; c++)
+        *c = tolower((unsigned char)*c);
+
+    if (path_below("hooks", path))
+        return ROLE_LIVE;
+    if (path_below("modules", path))
+        return role_in_modules(path, type);
+    const char *record = path_below("worktrees", path), *slash = record ? strchr(record, '/') : NULL;
+    if (!record)
+        return role_of_name(path);
+    if (!slash)
+        return ROLE_CONTAINER;
+    AUTO_FREE char *directory = copy_bytes(host, inside - host + (slash - path));
+    return equal(slash, "/commondir") && file_set_has(&shield->own, AT_FDCWD, directory) ? ROLE_DATA
+                                                                                         : role_of_name(slash + 1);
+}
+
+static enum role role_of(struct shield *shield, const char *host, mode_t type)
+{
+    FOR_EACH(each, shield->fences, shield->fence_count) {
+        const char *inside = each->kind == FENCE_GIT_DIR ? path_below_folded(each->path, host, shield->fold) : NULL;
+        enum role role = inside ? role_in(shield, host, inside, type) : ROLE_DATA;
+        if (role != ROLE_DATA)
+            return role;
+    }
+    const char *path = path_below(shield->workspace, host);
+    const char *nested = !path ? NULL : shield->fold ? strcasestr(path - 1, "/.git/") : strstr(path - 1, "/.git/");
+    enum role role = nested ? role_in(shield, host, nested + strlen("/.git/"), type) : ROLE_DATA;
+    if (role == ROLE_DATA)
+        return role;
+    AUTO_FREE char *git_dir = copy_bytes(host, nested - host + strlen("/.git"));
+    return file_set_has(&shield->own, AT_FDCWD, git_dir) ? ROLE_DATA : role;
+}
+
+/* Removal is for the fences to forbid: a nested clone, as in a build directory, may be deleted. */
+bool git_guard_forbids(struct shield *shield, const char *host, enum change change, mode_t type)
+{
+    if (change == CHANGE_REMOVE || change == CHANGE_MOVE_OUT)
+        return false;
+    enum role role = role_of(shield, host, type);
+    if (role == ROLE_CONTAINER)
+        return change == CHANGE_MOVE_IN || (change == CHANGE_CREATE && !S_ISDIR(type));
+    return role != ROLE_DATA;
+}
+
+void git_guard_adopt(struct shield *shield, const char *host, int dir, const char *name)
+{
+    AUTO_FREE char *parent = path_parent(host);
+    if (equal(name, ".git") || ends_with(parent, "/worktrees"))
+        file_set_add(&shield->own, dir, name);
+}
+
+bool git_guard_is_config(struct shield *shield, const char *host)
+{
+    FOR_EACH(each, shield->fences, shield->fence_count)
+        if ((each->kind == FENCE_HIDDEN || each->kind == FENCE_GUARDED || each->kind == FENCE_GIT_WORKTREE) &&
+            path_below_folded(each->path, host, shield->fold))
+            return false;
+    if (shield_hiding(shield, host, false) || shield_guarding(shield, host, false) ||
+        shield_lifts_guard(shield, host, false))
+        return false;
+    return find_fence(shield, host, FENCE_GIT_CONFIG) || role_of(shield, host, S_IFREG) == ROLE_CONFIG;
+}
+
+/* The guest may still hold its file open for writing, so what was checked is written to a new one. */
+int git_guard_replace_config(const struct shield *shield, const char *host, int source, int dir, const char *name)
+{
+    AUTO_TEXT struct text current = {0}, next = {0};
+    struct stat status;
+
+    int result = read_file(dir, name, GIT_CONFIG_LIMIT, &current);
+    if ((result < 0 && result != -ENOENT) || fstat(source, &status) < 0 ||
+        read_file(AT_FDCWD, fd_path(source).string, GIT_CONFIG_LIMIT, &next) < 0 ||
+        !git_change_is_inert(&current, &next, !find_fence(shield, host, FENCE_GIT_CONFIG)))
+        return -EROFS;
+
+    AUTO_FREE char *spare = format_string("config.%llx", (unsigned long long)random_number());
+    AUTO_CLOSE int fd = or_errno(openat(dir, spare, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0666));
+    if (fd < 0)
+        return fd;
+    result = write_all(fd, next.data, next.length);
+    if (result == 0)
+        result = or_errno(renameat(dir, spare, dir, name));
+    if (result < 0)
+        unlinkat(dir, spare, 0);
+    return result;
+}

@@ -1,0 +1,22 @@
+/* Guards whatever would make git run a command on the host after the run. */
+#pragma once
+
+#include "sysemu/policy/shield.h"
+
+extern const struct denial git_guard_denial;
+
+/* Fences the workspace's repository, with its submodules and worktrees, as they are at the start. */
+void git_guard_init(struct shield *shield, const char *home);
+
+/* Judges a change inside any git directory that the run did not make itself. */
+bool git_guard_forbids(struct shield *shield, const char *host, enum change change, mode_t type);
+
+/* Call once the run has made directory `name` in `dir`. */
+void git_guard_adopt(struct shield *shield, const char *host, int dir, const char *name);
+
+/* Whether all that keeps a file from being renamed onto `host` is that `host` is a git config. */
+bool git_guard_is_config(struct shield *shield, const char *host);
+
+/* Puts the content of `source` at `name` in `dir` if its changes are inert, and otherwise returns -EROFS.
+ * The caller holds the names lock exclusively. */
+int git_guard_replace_config(const struct shield *shield, const char *host, int source, int dir, const char *name);

@@ -1,0 +1,232 @@
+#include "sysemu/policy/shield.h"
+
+#include <strings.h>
+
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+#include "sysemu/policy/git_guard.h"
+#include "sysemu/policy/tracked.h"
+
+enum { MAX_MOVED_DEPTH = 128 };
+
+/* A host path as the patterns see it, or NULL for the workspace itself and all outside it. */
+static const char *relative(const struct shield *shield, const char *host)
+{
+    const char *inside = path_below_folded(shield->workspace, host, shield->fold);
+    return inside && *inside ? inside : NULL;
+}
+
+static bool any_covers(const struct patterns *list, const char *path, bool directory)
+{
+    FOR_EACH(pattern, list->items, list->count)
+        if (glob_covers(&pattern->glob, path, directory))
+            return true;
+    return false;
+}
+
+bool shield_lifts_guard(const struct shield *shield, const char *host, bool directory)
+{
+    const char *path = relative(shield, host);
+    return path && any_covers(&shield->unguard, path, directory);
+}
+
+/* The defaults hide files only: a directory named .env is usually a Python environment. */
+const struct pattern *shield_hiding(const struct shield *shield, const char *host, bool directory)
+{
+    const struct pattern *by_default = NULL;
+    const char *path = relative(shield, host);
+
+    FOR_EACH(pattern, shield->hide.items, path ? shield->hide.count : 0) {
+        if (!pattern->builtin && glob_covers(&pattern->glob, path, directory))
+            return pattern;
+        if (pattern->builtin && !directory && glob_matches(&pattern->glob, path, false))
+            by_default = pattern;
+    }
+    return by_default && !any_covers(&shield->unhide, path, false) ? by_default : NULL;
+}
+
+const struct pattern *shield_guarding(const struct shield *shield, const char *host, bool directory)
+{
+    const char *path = relative(shield, host);
+    FOR_EACH(pattern, shield->guard.items, path ? shield->guard.count : 0)
+        if (glob_covers(&pattern->glob, path, directory) &&
+            !(pattern->builtin && shield_lifts_guard(shield, host, directory)))
+            return pattern;
+    return NULL;
+}
+
+/* The guard whose matches a link at this path would redirect. */
+static const struct pattern *redirected_guard(const struct shield *shield, const char *host)
+{
+    const char *path = relative(shield, host);
+    FOR_EACH(pattern, shield->guard.items, path ? shield->guard.count : 0)
+        if (glob_passes_through(&pattern->glob, path) && !(pattern->builtin && shield_lifts_guard(shield, host, true)))
+            return pattern;
+    return NULL;
+}
+
+static const struct fence *hiding_fence(const struct shield *shield, const char *host)
+{
+    FOR_EACH(fence, shield->fences, shield->fence_count)
+        if (fence->kind == FENCE_HIDDEN && path_below_folded(fence->path, host, shield->fold))
+            return fence;
+    return NULL;
+}
+
+bool shield_reaches(const struct shield *shield, const char *host)
+{
+    FOR_EACH(fence, shield->fences, shield->fence_count)
+        if (path_below(fence->path, host) || path_below(host, fence->path))
+            return true;
+    return path_below(shield->workspace, host) || path_below(host, shield->workspace);
+}
+
+bool shield_may_hide(const struct shield *shield, const char *host)
+{
+    return shield_hiding(shield, host, false) || shield_hiding(shield, host, true) || hiding_fence(shield, host);
+}
+
+enum cover shield_cover(struct shield *shield, const char *host, int fd, struct stat *status, struct denial *why)
+{
+    bool directory = S_ISDIR(status->st_mode);
+    const struct fence *fence = hiding_fence(shield, host);
+    const struct pattern *pattern = fence ? NULL : shield_hiding(shield, host, directory);
+    struct git_index_entry entry;
+
+    if (!fence && (!pattern || (pattern->builtin && file_set_has(&shield->own, fd, ""))))
+        return COVER_NONE;
+    bool tracked = pattern && tracked_find(shield, host, &entry) && S_ISDIR(entry.status.st_mode) == directory;
+    if (tracked && directory)
+        return COVER_NONE; /* it only leads to sealed files: the pattern still covers all else in it */
+    if (tracked && pattern->builtin && git_index_matches(&entry, fd, status))
+        return COVER_NONE;
+
+    *why = fence ? fence->why : pattern->why;
+    if (!tracked)
+        return COVER_HIDDEN;
+    /* To git the file then looks untouched, so `git add -A` passes it by. The real size stays secret, too. */
+    status->st_ino = entry.status.st_ino;
+    status->st_size = entry.status.st_size;
+    status->st_blocks = (entry.status.st_size + 511) / 512;
+    status->st_mtim = status->st_atim = entry.status.st_mtim;
+    status->st_ctim = entry.status.st_ctim;
+    return COVER_SEALED;
+}
+
+static bool fence_forbids(const struct shield *shield, const struct fence *fence, const char *host, enum change change,
+                          mode_t type)
+{
+    const char *below = path_below_folded(fence->path, host, shield->fold);
+    if (!below) {
+        bool redirects =
+            change == CHANGE_MOVE_IN || change == CHANGE_MOVE_OUT || (change == CHANGE_CREATE && !S_ISDIR(type));
+        return redirects && path_below_folded(host, fence->path, shield->fold);
+    }
+    switch (fence->kind) {
+    case FENCE_PINNED:
+    case FENCE_GIT_DIR:
+        return !*below && change != CHANGE_MODIFY && (change != CHANGE_CREATE || !S_ISDIR(type));
+    case FENCE_GIT_WORKTREE: /* git gc expires every worktree's reflog */
+        return !path_below("logs", below) && !ends_with(below, ".lock");
+    default:
+        return true;
+    }
+}
+
+static int refuse(struct denial *why, struct denial reason, int error)
+{
+    *why = reason;
+    return -error;
+}
+
+int shield_check(struct shield *shield, const char *host, enum change change, mode_t type, struct denial *why)
+{
+    bool directory = S_ISDIR(type), arrives = change == CHANGE_CREATE || change == CHANGE_MOVE_IN;
+
+    const struct pattern *pattern = shield_hiding(shield, host, directory);
+    if (pattern && !pattern->builtin)
+        return refuse(why, pattern->why, EACCES);
+    FOR_EACH(fence, shield->fences, shield->fence_count)
+        if (fence_forbids(shield, fence, host, change, type) &&
+            !(fence->why.flag && shield_lifts_guard(shield, host, directory)))
+            return refuse(why, fence->why, fence->kind == FENCE_HIDDEN ? EACCES : EROFS);
+    pattern = shield_guarding(shield, host, directory);
+    if (!pattern && arrives && S_ISLNK(type))
+        pattern = redirected_guard(shield, host);
+    if (pattern)
+        return refuse(why, pattern->why, EROFS);
+    if (git_guard_forbids(shield, host, change, type) && !shield_lifts_guard(shield, host, directory))
+        return refuse(why, git_guard_denial, EROFS);
+    return 0;
+}
+
+static bool all_agree(const struct patterns *list, const char *from, const char *to)
+{
+    FOR_EACH(pattern, list->items, list->count)
+        if (!glob_agrees_below(&pattern->glob, from, to))
+            return false;
+    return true;
+}
+
+static int check_moved_entry(const struct shield *shield, const char *from, const char *to, mode_t type,
+                             struct denial *why)
+{
+    const struct pattern *was = shield_hiding(shield, from, S_ISDIR(type)),
+                         *is = shield_hiding(shield, to, S_ISDIR(type));
+    if (!was != !is || (was && was->builtin != is->builtin))
+        return refuse(why, was ? was->why : is->why, EACCES);
+
+    was = shield_guarding(shield, from, S_ISDIR(type));
+    is = shield_guarding(shield, to, S_ISDIR(type));
+    if (!was && !is && S_ISLNK(type) && !redirected_guard(shield, from))
+        is = redirected_guard(shield, to);
+    return !was == !is ? 0 : refuse(why, was ? was->why : is->why, EROFS);
+}
+
+static int check_moved_tree(const struct shield *shield, int dir, const char *name, struct text *from, struct text *to,
+                            int depth, struct denial *why)
+{
+    const char *old = relative(shield, from->data), *new = relative(shield, to->data);
+    if (!old && !new)
+        return 0;
+    if (old && new &&all_agree(&shield->hide, old, new) && all_agree(&shield->unhide, old, new) &&
+        all_agree(&shield->guard, old, new) && all_agree(&shield->unguard, old, new))
+        return 0;
+
+    AUTO_DIR DIR *listing = depth < MAX_MOVED_DEPTH ? open_listing(dir, name) : NULL;
+    if (!listing)
+        return refuse(why, (struct denial){"the directory cannot be searched for hidden or guarded files", NULL},
+                      EACCES);
+    for (struct dirent *entry; (entry = readdir(listing));) {
+        struct stat status = {.st_mode = DTTOIF(entry->d_type)};
+        if (is_dots(entry->d_name))
+            continue;
+        if (entry->d_type == DT_UNKNOWN && fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            return -EACCES;
+        path_push(from, entry->d_name, strlen(entry->d_name));
+        path_push(to, entry->d_name, strlen(entry->d_name));
+        int result = check_moved_entry(shield, from->data, to->data, status.st_mode, why);
+        if (result == 0 && S_ISDIR(status.st_mode))
+            result = check_moved_tree(shield, dirfd(listing), entry->d_name, from, to, depth + 1, why);
+        if (result < 0)
+            return result;
+        path_pop(from);
+        path_pop(to);
+    }
+    return 0;
+}
+
+/* Nearly always every pattern treats both places alike, and the tree is not read at all. */
+int shield_check_move(struct shield *shield, int fd, const char *from, const char *to, struct denial *why)
+{
+    AUTO_TEXT struct text old = {0}, new = {0};
+    text_set(&old, from);
+    text_set(&new, to);
+    return check_moved_tree(shield, fd, ".", &old, &new, 0, why);
+}
+
+void shield_adopt(struct shield *shield, const char *host, int dir, const char *name)
+{
+    if (shield_hiding(shield, host, false))
+        file_set_add(&shield->own, dir, name);
+}
