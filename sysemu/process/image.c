@@ -1,0 +1,80 @@
+#include "sysemu/process/image.h"
+
+#include <elf.h>
+#include <limits.h>
+
+#if defined(__x86_64__)
+#define NATIVE_MACHINE EM_X86_64
+#elif defined(__aarch64__)
+#define NATIVE_MACHINE EM_AARCH64
+#endif
+
+enum { HEAD_SIZE = 256 /* the kernel's BINPRM_BUF_SIZE */, MAX_HEADERS_SIZE = 65536 };
+
+/* As binfmt_script: a line that does not fit is cut, unless the cut falls within the interpreter's name. */
+static int read_script(char head[HEAD_SIZE + 1], struct image *image)
+{
+    char *name = head + 2 + strspn(head + 2, " \t"), *end = memchr(head, '\n', HEAD_SIZE);
+    if (!end && name + strcspn(name, " \t") >= head + HEAD_SIZE)
+        return -ENOEXEC;
+    if (!end)
+        end = head + HEAD_SIZE - 1;
+    while (end > name && (end[-1] == ' ' || end[-1] == '\t'))
+        end--;
+    *end = '\0';
+    if (name >= end)
+        return -ENOEXEC;
+
+    size_t length = strcspn(name, " \t");
+    image->script = true;
+    image->interpreter = copy_bytes(name, length);
+    if (name[length])
+        image->argument = copy_string(name + length + strspn(name + length, " \t"));
+    return 0;
+}
+
+static int read_elf(int fd, const Elf64_Ehdr *header, struct image *image)
+{
+    size_t size = header->e_phnum * sizeof(Elf64_Phdr);
+    if (header->e_machine != NATIVE_MACHINE || (header->e_type != ET_EXEC && header->e_type != ET_DYN) ||
+        header->e_phentsize != sizeof(Elf64_Phdr) || !size || size > MAX_HEADERS_SIZE)
+        return -ENOEXEC;
+    AUTO_FREE Elf64_Phdr *segments = allocate(size);
+    if (pread(fd, segments, size, header->e_phoff) != (ssize_t)size)
+        return -ENOEXEC;
+
+    FOR_EACH(segment, segments, header->e_phnum) {
+        if (segment->p_type != PT_INTERP)
+            continue;
+        if (segment->p_filesz < 2 || segment->p_filesz > PATH_MAX)
+            return -ENOEXEC;
+        image->interpreter = allocate(segment->p_filesz);
+        if (pread(fd, image->interpreter, segment->p_filesz, segment->p_offset) != (ssize_t)segment->p_filesz)
+            return -EIO;
+        return image->interpreter[segment->p_filesz - 1] ? -ENOEXEC : 0;
+    }
+    return 0;
+}
+
+int image_read(int fd, struct image *image)
+{
+    union {
+        char text[HEAD_SIZE + 1];
+        Elf64_Ehdr elf;
+    } head = {0};
+
+    *image = (struct image){0};
+    long result = or_errno(pread(fd, head.text, HEAD_SIZE, 0));
+    if (result < 0)
+        return result;
+    if (starts_with(head.text, "#!"))
+        return read_script(head.text, image);
+    return starts_with(head.text, ELFMAG) ? read_elf(fd, &head.elf, image) : -ENOEXEC;
+}
+
+void image_free(struct image *image)
+{
+    free(image->interpreter);
+    free(image->argument);
+    *image = (struct image){0};
+}

@@ -1,0 +1,113 @@
+#include "sysemu/view/entries.h"
+
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+
+static size_t size_for(const char *name)
+{
+    return (offsetof(struct entry, name) + strlen(name) + 1 + 7) & ~(size_t)7;
+}
+
+static size_t put(char *buffer, const char *name, const struct stat *status, int64_t next)
+{
+    struct entry *entry = (struct entry *)buffer;
+    memset(entry, 0, size_for(name));
+    *entry = (struct entry){status->st_ino, next, size_for(name), IFTODT(status->st_mode)};
+    memcpy(entry->name, name, strlen(name));
+    return entry->size;
+}
+
+static bool stat_mount(struct view *view, const struct mount *mount, struct stat *status)
+{
+    struct denial why;
+    return mount && !mount_is_hidden(view, mount, &why) && fstat(view_root_fd(view, mount), status) == 0;
+}
+
+/* On disk a scaffold is empty. Its position counts the entries given so far. */
+static long read_scaffold(struct view *view, const struct place *place, char *buffer, size_t size)
+{
+    const struct node *node = place->node;
+    long index = or_errno(lseek(place->fd, 0, SEEK_CUR));
+    size_t used = 0;
+
+    for (; index >= 0 && (size_t)index < node->count + 2; index++) {
+        const char *name = index == 0 ? "." : index == 1 ? ".." : node->children[index - 2]->name;
+        struct stat status = place->status;
+        if (used + size_for(name) > size)
+            break;
+        if (index < 2 || stat_mount(view, node->children[index - 2]->mount, &status))
+            used += put(buffer + used, name, &status, index + 1);
+    }
+    if (index < 0 || (!used && (size_t)index < node->count + 2))
+        return index < 0 ? index : -EINVAL;
+    lseek(place->fd, index, SEEK_SET);
+    return used;
+}
+
+static bool is_shown(struct view *view, const struct place *place, struct text *host, const char *name)
+{
+    struct stat status;
+    struct denial why;
+
+    if (is_dots(name))
+        return true;
+    const struct node *child = node_child(place->node, name, strlen(name));
+    if (child && child->mount)
+        return !mount_is_hidden(view, child->mount, &why);
+    text_resize(host, place->host.length);
+    path_push(host, name, strlen(name));
+    if (!mount_may_hide(view, place->mount, host->data))
+        return true;
+    AUTO_CLOSE int fd = openat(place->fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    return fd >= 0 && fstat(fd, &status) == 0 &&
+           mount_cover(view, place->mount, host->data, fd, &status, &why) != COVER_HIDDEN;
+}
+
+/* Reads until something is left after filtering, since an empty answer means the end. */
+static long read_filtered(struct view *view, const struct place *place, char *buffer, size_t size)
+{
+    AUTO_TEXT struct text host = {0};
+    size_t kept = 0;
+
+    text_set(&host, place->host.data);
+    while (!kept) {
+        long length = or_errno(getdents64(place->fd, buffer, size));
+        if (length <= 0)
+            return length;
+        for (size_t at = 0, step; at < (size_t)length; at += step) {
+            const struct entry *entry = (struct entry *)(buffer + at);
+            step = entry->size;
+            if (is_shown(view, place, &host, entry->name)) {
+                memmove(buffer + kept, entry, step);
+                kept += step;
+            }
+        }
+    }
+    return kept;
+}
+
+/* Lists the mounts in a directory that has no entry of its own for them, in at most `size` bytes. */
+static size_t put_mounts(struct view *view, const struct place *place, char *buffer, size_t size)
+{
+    size_t used = 0;
+    FOR_EACH(child, place->node->children, place->node->count) {
+        struct stat status;
+        const char *name = (*child)->name;
+        if (used + size_for(name) <= size && fstatat(place->fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0 &&
+            stat_mount(view, (*child)->mount, &status))
+            used += put(buffer + used, name, &status, 0);
+    }
+    return used;
+}
+
+long entries_read(struct view *view, const struct place *place, char *buffer, size_t size)
+{
+    if (place->mount->kind == MOUNT_SCAFFOLD)
+        return read_scaffold(view, place, buffer, size);
+
+    /* They come with the first real entries, which are what moves the position on. */
+    bool first = place->node && place->node->count && size > size_for("..") && lseek(place->fd, 0, SEEK_CUR) == 0;
+    size_t added = first ? put_mounts(view, place, buffer, size - size_for("..")) : 0;
+    long length = read_filtered(view, place, buffer + added, size - added);
+    return length < 0 ? length : length + (long)added;
+}

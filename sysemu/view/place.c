@@ -1,0 +1,229 @@
+/* From a descriptor back to a place in the view. */
+#include "sysemu/view/place.h"
+
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+#include "sysemu/base/procfs.h"
+#include "sysemu/view/proc.h"
+
+static const char deleted_mark[] = " (deleted)";
+
+void place_free(struct place *place)
+{
+    if (place->owns_fd)
+        close_fd(&place->fd);
+    if (place->owns_parent)
+        close_fd(&place->parent);
+    text_free(&place->path);
+    text_free(&place->host);
+    free(place->magic);
+    *place = PLACE_INIT;
+}
+
+bool place_is_anonymous(const struct place *place)
+{
+    const char *host = text_string(&place->host);
+    return !place->mount && (host[0] != '/' || (place->deleted && starts_with(host, "/memfd:")));
+}
+
+static bool is_credential_name(const char *name)
+{
+    return among(".npmrc npmrc .yarnrc .yarnrc.yml .condarc pip.conf .pypirc .netrc .git-credentials credentials.toml "
+                 ".env",
+                 name, strlen(name));
+}
+
+bool mount_may_hide(const struct view *view, const struct mount *mount, const char *host)
+{
+    if (mount->kind == MOUNT_PROC || mount->kind == MOUNT_PTS)
+        return true;
+    return (mount->toolchain && is_credential_name(path_name(host))) ||
+           (mount->shielded && shield_may_hide(view->shield, host));
+}
+
+/* Any other /proc, as in a chroot that lies in the workspace, would be the supervisor's and not the guest's. */
+static bool is_stray_proc(const struct mount *mount, int fd, const struct stat *status)
+{
+    struct statfs system;
+    return status->st_dev != mount->device && fstatfs(fd, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
+}
+
+static enum cover hide_if(bool hidden, const char *rule, struct denial *why)
+{
+    if (hidden)
+        *why = (struct denial){rule, NULL};
+    return hidden ? COVER_HIDDEN : COVER_NONE;
+}
+
+enum cover mount_cover(struct view *view, const struct mount *mount, const char *host, int fd, struct stat *status,
+                       struct denial *why)
+{
+    if (mount->kind == MOUNT_PROC)
+        return hide_if(!proc_shows(view->members, host), "not a part of /proc that the run sees", why);
+    if (is_pty_slave(status))
+        return hide_if(!terminals_owner(&view->terminals, status), "not one of the run's terminals", why);
+    if (mount->kind != MOUNT_HOST)
+        return COVER_NONE;
+    if (hide_if(is_stray_proc(mount, fd, status), "it shows the host's processes", why) ||
+        hide_if(mount->toolchain && is_credential_name(path_name(host)), "a toolchain's credential file", why))
+        return COVER_HIDDEN;
+    return mount->shielded ? shield_cover(view->shield, host, fd, status, why) : COVER_NONE;
+}
+
+bool mount_is_hidden(struct view *view, const struct mount *mount, struct denial *why)
+{
+    struct stat status;
+    return mount->shielded && shield_may_hide(view->shield, mount->host) && fstat(mount->fd, &status) == 0 &&
+           shield_cover(view->shield, mount->host, mount->fd, &status, why) != COVER_NONE;
+}
+
+/* A mount shows a host path unless another mount lies over that part of it. */
+static const struct mount *shown_by(const struct view *view, const struct mount *mount, const char *host,
+                                    struct text *path)
+{
+    const char *below = path_below(mount->host, host);
+    if (!below)
+        return NULL;
+    text_set(path, mount->path);
+    if (*below)
+        path_push(path, below, strlen(below));
+    return view_mount_at(view, path->data, NULL) == mount ? mount : NULL;
+}
+
+const struct mount *view_translate(const struct view *view, const char *host, const struct mount *hint,
+                                   struct text *path)
+{
+    if (hint && shown_by(view, hint, host, path))
+        return hint;
+    const struct mount *mount = view_mount_at(view, host, NULL);
+    if (mount->in_place && mount->kind != MOUNT_SCAFFOLD) {
+        text_set(path, host);
+        return mount;
+    }
+    for (size_t length = strlen(host); length > 0; length--) {
+        mount = !host[length] || host[length] == '/' || length == 1 ? map_get(&view->by_host, host, length) : NULL;
+        if (mount && shown_by(view, mount, host, path))
+            return mount;
+    }
+    return NULL;
+}
+
+/* The kernel names no path longer than PATH_MAX, so a deeper directory is found by climbing, as getcwd(3) does. */
+static int climb(int fd, struct text *host)
+{
+    AUTO_TEXT struct text tail = {0};
+    AUTO_CLOSE int at = or_errno(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    int result;
+
+    while ((result = read_link(AT_FDCWD, fd_path(at).string, host)) == -ENAMETOOLONG) {
+        struct stat own, other;
+        AUTO_DIR DIR *parent = open_listing(at, "..");
+        const struct dirent *entry = NULL;
+        if (!parent || fstat(at, &own) < 0)
+            return result;
+        while ((entry = readdir(parent)))
+            if (fstatat(dirfd(parent), entry->d_name, &other, AT_SYMLINK_NOFOLLOW) == 0 && same_file(&own, &other))
+                break;
+        if (!entry)
+            return result;
+        AUTO_FREE char *rest = text_take(&tail);
+        text_format(&tail, "/%s%s", entry->d_name, rest);
+        close(at);
+        at = or_errno(fcntl(dirfd(parent), F_DUPFD_CLOEXEC, 0));
+    }
+    text_add(host, text_string(&tail));
+    return result;
+}
+
+static int read_host_path(struct place *place)
+{
+    struct stat named;
+    int result = read_link(AT_FDCWD, fd_path(place->fd).string, &place->host);
+    if (result == -ENAMETOOLONG && S_ISDIR(place->status.st_mode))
+        result = climb(place->fd, &place->host);
+    if (result < 0 || !ends_with(place->host.data, deleted_mark))
+        return result;
+    /* A file may really be named so. */
+    place->deleted = lstat(place->host.data, &named) < 0 || !same_file(&named, &place->status);
+    if (place->deleted)
+        text_resize(&place->host, place->host.length - strlen(deleted_mark));
+    return 0;
+}
+
+static int adopt_fd(int fd, struct place *place)
+{
+    place_free(place);
+    place->fd = fd;
+    place->owns_fd = place->exists = true;
+    place->ending = ENDS_WITHOUT_NAME;
+    return or_errno(fstat(fd, &place->status));
+}
+
+static int find_mount(struct view *view, const struct mount *hint, struct place *place)
+{
+    int result = read_host_path(place);
+    if (result < 0)
+        return result;
+    const struct mount *mount =
+        place_is_anonymous(place) ? NULL : view_translate(view, place->host.data, hint, &place->path);
+    struct stat status = place->status;
+    if (!mount || mount_cover(view, mount, place->host.data, place->fd, &status, &place->why) != COVER_NONE) {
+        text_set(&place->path, place->host.data);
+        return 0;
+    }
+    place->mount = view_mount_at(view, place->path.data, &place->node);
+    place->in_place = mount->in_place;
+    return 0;
+}
+
+int place_locate(struct view *view, int fd, const struct mount *hint, struct place *place)
+{
+    int result = adopt_fd(fd, place);
+    return result < 0 ? result : find_mount(view, hint, place);
+}
+
+int place_locate_guest(struct view *view, const struct caller *caller, int fd, struct place *place)
+{
+    if (fd < 0 && fd != AT_FDCWD)
+        return -EBADF;
+    int own = or_errno(open(proc_fd_path(caller->tid, fd).string, O_PATH | O_CLOEXEC));
+    if (own < 0)
+        return own == -ENOENT ? -EBADF : own;
+    int result = adopt_fd(own, place);
+    return result < 0 ? result : find_mount(view, hints_get(view, caller->hints, fd, place->status.st_ino), place);
+}
+
+const struct mount *hints_get(struct view *view, const struct hints *hints, int fd, ino_t inode)
+{
+    if (!hints || !view->aliased)
+        return NULL;
+    pthread_mutex_lock(&view->lock);
+    const struct mount *mount = hints->cwd;
+    if (fd != AT_FDCWD) {
+        /* A duplicate has another number, so any descriptor for the same file is the next best guess. */
+        mount = NULL;
+        FOR_EACH(hint, hints->fds, HINT_COUNT)
+            if (hint->inode == inode && (!mount || hint->fd == fd))
+                mount = hint->mount;
+    }
+    pthread_mutex_unlock(&view->lock);
+    return mount;
+}
+
+void hints_note(struct view *view, struct hints *hints, int fd, const struct place *place)
+{
+    if (!hints || !view->aliased)
+        return;
+    pthread_mutex_lock(&view->lock);
+    if (fd == AT_FDCWD) {
+        hints->cwd = place->mount;
+    } else {
+        hints->fds[fd % HINT_COUNT].fd = fd;
+        hints->fds[fd % HINT_COUNT].inode = place->status.st_ino;
+        hints->fds[fd % HINT_COUNT].mount = place->mount;
+    }
+    pthread_mutex_unlock(&view->lock);
+}

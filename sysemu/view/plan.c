@@ -1,0 +1,173 @@
+#include "sysemu/view/plan.h"
+
+#include <glob.h>
+
+#include "sysemu/base/files.h"
+#include "sysemu/base/links.h"
+#include "sysemu/base/path.h"
+
+static const char standard_rule[] = "the default view";
+
+static struct mount *wish(struct plan *plan, enum rank rank, enum mount_kind kind, const char *path, const char *host)
+{
+    struct wish *added = APPEND(plan->wishes, plan->count);
+    added->rank = rank;
+    added->mount.kind = kind;
+    added->mount.path = copy_string(path);
+    added->mount.host = host ? copy_string(host) : NULL;
+    added->mount.rule = standard_rule;
+    added->mount.builtin = rank < RANK_WORKSPACE;
+    return &added->mount;
+}
+
+static void wish_link(struct plan *plan, enum rank rank, const char *path, const char *target)
+{
+    struct mount *mount = wish(plan, rank, MOUNT_SCAFFOLD, path, NULL);
+    mount->target = copy_string(target);
+    mount->in_place = true;
+}
+
+/* A path works inside by the name that it was given, and by its real one. */
+static void wish_links(struct plan *plan, const struct trail *trail)
+{
+    FOR_EACH(link, trail->links, trail->count)
+        wish_link(plan, RANK_LINK, link->path, link->target);
+}
+
+static void wish_private(struct plan *plan, const char *path, const char *directory, const char *name)
+{
+    AUTO_TRAIL struct trail trail = trail_follow(path);
+    AUTO_FREE char *host = path_from(directory, name);
+    wish_links(plan, &trail);
+    wish(plan, RANK_STANDARD, MOUNT_PRIVATE, trail.real, host)->writable = true;
+    if (equal(name, "home"))
+        plan->home = copy_string(trail.real);
+}
+
+static void wish_standard(struct plan *plan, const struct view_places *places)
+{
+    static const char *const devices[] = {"/dev/null",    "/dev/zero", "/dev/full", "/dev/random",
+                                          "/dev/urandom", "/dev/tty",  "/dev/ptmx"};
+    static const char *const links[][2] = {{"/dev/fd", "/proc/self/fd"},
+                                           {"/dev/stdin", "/proc/self/fd/0"},
+                                           {"/dev/stdout", "/proc/self/fd/1"},
+                                           {"/dev/stderr", "/proc/self/fd/2"}};
+
+    wish_private(plan, places->home, places->private_dir, "home");
+    wish_private(plan, "/tmp", places->private_dir, "tmp");
+    wish_private(plan, "/var/tmp", places->private_dir, "var-tmp");
+    wish_private(plan, "/dev/shm", places->private_shm, "shm");
+    wish(plan, RANK_STANDARD, MOUNT_PROC, "/proc", "/proc");
+    wish(plan, RANK_STANDARD, MOUNT_SCAFFOLD, "/dev", NULL);
+    wish(plan, RANK_STANDARD, MOUNT_PTS, "/dev/pts", "/dev/pts");
+    FOR_EACH(link, links, ARRAY_LEN(links))
+        wish_link(plan, RANK_STANDARD, (*link)[0], (*link)[1]);
+    FOR_EACH(device, devices, ARRAY_LEN(devices)) {
+        AUTO_TRAIL struct trail trail = trail_follow(*device);
+        if (!trail.error)
+            wish(plan, RANK_STANDARD, MOUNT_HOST, *device, trail.real);
+    }
+}
+
+/* A built-in path that this host lacks is left out, and so is one that would uncover the home directory. */
+static void wish_builtin(struct plan *plan, const struct setting *setting, const char *path, const char *workspace)
+{
+    AUTO_TRAIL struct trail trail = trail_follow(path);
+    if (trail.error || path_below(trail.real, plan->home))
+        return;
+    FOR_EACH(link, trail.links, trail.count)
+        if (path_below(workspace, link->path))
+            return;
+    wish_links(plan, &trail);
+    if (path_below("/proc", trail.real))
+        return;
+    struct mount *mount = wish(plan, RANK_SYSTEM, MOUNT_HOST, trail.real, trail.real);
+    mount->rule = setting->origin;
+    mount->writable = setting->key == KEY_WRITE;
+    mount->toolchain = path_below(plan->home, trail.real) || path_below(plan->home, path);
+}
+
+static void wish_builtins(struct plan *plan, const struct setting *setting, const char *workspace)
+{
+    glob_t found;
+    if (!strchr(path_name(setting->value), '*')) {
+        wish_builtin(plan, setting, setting->value, workspace);
+    } else if (glob(setting->value, GLOB_NOSORT, NULL, &found) == 0) {
+        FOR_EACH(path, found.gl_pathv, found.gl_pathc)
+            wish_builtin(plan, setting, *path, workspace);
+        globfree(&found);
+    }
+}
+
+static bool is_guest_writable(const struct policy *policy, const char *workspace, const char *host)
+{
+    FOR_EACH(setting, policy->settings, policy->count) {
+        AUTO_FREE char *real = setting->key == KEY_WRITE ? realpath(setting->value, NULL) : NULL;
+        if (real && path_below(real, host))
+            return true;
+    }
+    return path_below(workspace, host);
+}
+
+static int wish_setting(struct plan *plan, const struct policy *policy, const struct setting *setting,
+                        struct shield *shield, struct error *error)
+{
+    struct stat status;
+    AUTO_TRAIL struct trail trail = trail_follow(setting->value);
+
+    if (trail.error)
+        return FAIL(error, "%s: %s", setting->value, strerror(-trail.error));
+    FOR_EACH(link, trail.links, trail.count)
+        if (is_guest_writable(policy, shield->workspace, link->path) &&
+            !is_guest_writable(policy, shield->workspace, trail.real))
+            return FAIL(error, "%s is a link that the guest could have written; if you mean %s, name that", link->path,
+                        trail.real);
+    FOR_EACH(fence, shield->fences, shield->fence_count)
+        if (fence->kind == FENCE_HIDDEN && path_below(fence->path, trail.real))
+            return FAIL(error, "%s cannot be added to the view: %s", setting->value, fence->why.rule);
+    if (setting->key == KEY_SOCKET && (stat(trail.real, &status) < 0 || !S_ISSOCK(status.st_mode)))
+        return FAIL(error, "%s is not a socket", setting->value);
+
+    if (!setting->second)
+        wish_links(plan, &trail);
+    enum rank rank = setting->key == KEY_WRITE ? RANK_WRITE : setting->key == KEY_READ ? RANK_READ : RANK_SYSTEM;
+    struct mount *mount = wish(plan, rank, MOUNT_HOST, setting->second ? setting->second : trail.real, trail.real);
+    mount->rule = setting->origin;
+    mount->writable = setting->key == KEY_WRITE;
+    /* Sockets are allowed by their place, so nothing else may be moved there. */
+    if (setting->key == KEY_SOCKET)
+        shield_fence(shield, trail.real, FENCE_GUARDED, (struct denial){setting->origin, NULL});
+    return 0;
+}
+
+int plan_make(struct plan *plan, const struct policy *policy, const struct view_places *places, struct shield *shield,
+              struct error *error)
+{
+    wish_standard(plan, places);
+    const char *trees[] = {places->workspace, shield->outside_git_dir};
+    FOR_EACH(tree, trees, trees[1] ? 2 : 1) {
+        struct mount *mount = wish(plan, RANK_WORKSPACE, MOUNT_HOST, *tree, *tree);
+        mount->rule = "the workspace";
+        mount->writable = true;
+    }
+    FOR_EACH(setting, policy->settings, policy->count) {
+        bool names_path = setting->key == KEY_READ || setting->key == KEY_WRITE ||
+                          (setting->key == KEY_SOCKET && setting->value[0] == '/');
+        if (names_path && setting->builtin)
+            wish_builtins(plan, setting, places->workspace);
+        else if (names_path && wish_setting(plan, policy, setting, shield, error) < 0)
+            return FAIL_IN(error, setting->origin);
+    }
+    return 0;
+}
+
+void plan_free(struct plan *plan)
+{
+    FOR_EACH(each, plan->wishes, plan->count) {
+        free(each->mount.path);
+        free(each->mount.host);
+        free(each->mount.target);
+    }
+    free(plan->wishes);
+    free(plan->home);
+}

@@ -1,0 +1,77 @@
+#include "sysemu/view/view.h"
+
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+
+int view_root_fd(struct view *view, const struct mount *mount)
+{
+    int fd = mount->fd;
+    if (fd >= 0)
+        return fd;
+
+    pthread_mutex_lock(&view->lock);
+    fd = mount->fd;
+    if (fd < 0) {
+        fd = or_errno(mount->target ? symlink(mount->target, mount->host) : mkdir(mount->host, 0755));
+        if (fd == 0 || fd == -EEXIST)
+            fd = or_errno(open(mount->host, O_PATH | O_NOFOLLOW | O_CLOEXEC));
+        mount->node->mount->fd = fd;
+    }
+    pthread_mutex_unlock(&view->lock);
+    return fd;
+}
+
+const struct node *node_child(const struct node *node, const char *name, size_t length)
+{
+    return node ? map_get(&node->by_name, name, length) : NULL;
+}
+
+const struct mount *view_mount_at(const struct view *view, const char *path, const struct node **node)
+{
+    const struct node *at = &view->root;
+    const struct mount *mount = at->mount;
+
+    for (size_t length; at && (length = path_next(&path)); path += length) {
+        at = node_child(at, path, length);
+        if (at && at->mount)
+            mount = at->mount;
+    }
+    if (node)
+        *node = at;
+    return mount;
+}
+
+const struct mount *view_writable_mount(const struct view *view, const char *host)
+{
+    FOR_EACH(mount, view->mounts, view->mount_count)
+        if ((*mount)->kind == MOUNT_HOST && (*mount)->writable && path_below((*mount)->host, host))
+            return *mount;
+    return NULL;
+}
+
+static void free_node(struct node *node)
+{
+    FOR_EACH(child, node->children, node->count) {
+        free_node(*child);
+        free(*child);
+    }
+    map_clear(&node->by_name, NULL);
+    free(node->children);
+    free(node->name);
+    if (!node->mount)
+        return;
+    if (node->mount->fd >= 0)
+        close(node->mount->fd);
+    free(node->mount->path);
+    free(node->mount->host);
+    free(node->mount->target);
+    free(node->mount);
+}
+
+void view_free(struct view *view)
+{
+    free_node(&view->root);
+    free(view->mounts);
+    map_clear(&view->by_host, NULL);
+    terminals_free(&view->terminals);
+}

@@ -1,0 +1,82 @@
+/* The view: the tree of mounts that a guest sees instead of the host's file system. It is fixed before the guest
+ * starts, so threads read it without a lock. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+#include "sysemu/base/map.h"
+#include "sysemu/policy/shield.h"
+#include "sysemu/process/members.h"
+#include "sysemu/view/terminals.h"
+
+enum mount_kind {
+    MOUNT_HOST,
+    MOUNT_PRIVATE,  /* a directory that lasts as long as the run */
+    MOUNT_SCAFFOLD, /* a link, or a directory that only leads to other mounts; made on disk when first needed */
+    MOUNT_PROC,
+    MOUNT_PTS,
+};
+
+struct mount {
+    enum mount_kind kind;
+    char *path;   /* in the view */
+    char *host;   /* real and clean */
+    char *target; /* of a scaffold link */
+    const char *rule;
+    _Atomic int fd; /* O_PATH; read it with view_root_fd() */
+    mode_t type;
+    dev_t device;
+    bool writable;
+    bool builtin;
+    bool in_place;  /* the host has the same file at the same path */
+    bool toolchain; /* credential files are left out by name */
+    bool shielded;
+    const struct node *node;
+};
+
+/* A name that is a mount, or lies on the way to one. */
+struct node {
+    char *name;
+    struct node *parent;
+    struct node **children;
+    size_t count;
+    struct map by_name;
+    struct mount *mount; /* NULL for a directory of the mount above */
+};
+
+struct view {
+    struct node root;
+    struct mount **mounts;
+    size_t mount_count;
+    struct map by_host; /* to the first mount of that host path */
+    bool aliased;       /* some files are shown at two paths */
+    struct shield *shield;
+    const struct members *members;
+    struct terminals terminals;
+    pthread_mutex_t lock; /* for making scaffolds, and for every `struct hints` */
+};
+
+/* Where things are on the host. All are real, clean paths but `home`, which is as the user spells it. */
+struct view_places {
+    const char *workspace;
+    const char *home;
+    const char *private_dir; /* an empty directory, for the private mounts and the scaffold */
+    const char *private_shm;
+};
+
+/* Adds to the shield as well: the trees that mounts show are pinned. */
+int view_build(struct view *view, const struct policy *policy, const struct view_places *places, struct error *error);
+void view_free(struct view *view);
+
+/* The mount's O_PATH descriptor, which stays the view's, or a negative errno. */
+int view_root_fd(struct view *view, const struct mount *mount);
+
+const struct node *node_child(const struct node *node, const char *name, size_t length);
+
+/* The mount that holds a clean guest path. `node` becomes the path's own node, or NULL. */
+const struct mount *view_mount_at(const struct view *view, const char *path, const struct node **node);
+
+/* The mount through which the guest can change a real host path, or NULL. */
+const struct mount *view_writable_mount(const struct view *view, const char *host);
