@@ -1,0 +1,106 @@
+#include "sysemu/call.h"
+
+#include "sysemu/table.h"
+
+void call_init(struct call *call, struct sandbox *sandbox, struct guest *guest, long number, const uint64_t args[6])
+{
+    *call = (struct call){.sandbox = sandbox, .guest = guest, .row = syscall_find(number), .number = number, .fd = -1};
+    memcpy(call->args, args, sizeof call->args);
+}
+
+void call_end_sequel(struct call *call)
+{
+    if (call->sequel && call->sequel->release)
+        call->sequel->release(call->sequel);
+    free(call->sequel);
+    call->sequel = NULL;
+}
+
+void call_free(struct call *call)
+{
+    struct event *event = &call->event;
+    call_end_sequel(call);
+    close_fd(&call->fd);
+    free(event->subject);
+    free(event->path);
+    free(event->new_path);
+    text_free(&event->argv);
+    FOR_EACH(touch, event->touches, ARRAY_LEN(event->touches))
+        free(touch->host);
+}
+
+/* Every recent call rejects these arguments before it does anything. */
+static bool host_lacks(long number)
+{
+    return syscall(number, -1L, -1L, -1L, -1L, -1L, -1L) < 0 && errno == ENOSYS;
+}
+
+long call_dispatch(struct call *call)
+{
+    const struct syscall *row = call->row;
+    if (!row)
+        return call_refuse(call, -ENOSYS, "an unknown system call");
+    /* Only a guest's own filter sends a native call here, asking for a tracer that natively it would not have. */
+    if (syscall_is_native(row, call->args))
+        return -ENOSYS;
+    if (row->kind == SYSCALL_REFUSED)
+        return call_refuse(call, -EPERM, row->reason);
+    if (row->kind == SYSCALL_ABSENT || (row->flags & ROW_RECENT && host_lacks(row->number)))
+        return -ENOSYS;
+
+    long result = row->handler(call);
+    if (call->holds_names)
+        pthread_rwlock_unlock(&call->sandbox->names);
+    call->holds_names = false;
+    return result;
+}
+
+long call_finish(struct call *call, long result)
+{
+    return call->sequel && call->sequel->finish ? call->sequel->finish(call, call->sequel, result) : result;
+}
+
+long call_return_fd(struct call *call, int fd, int open_flags)
+{
+    if (fd < 0)
+        return fd;
+    call->fd = fd;
+    call->fd_flags = open_flags;
+    return CALL_RETURNS_FD;
+}
+
+long call_block(struct call *call, struct sequel *sequel)
+{
+    call->sequel = sequel;
+    return call->guest->ops->hold(call->guest) == GUEST_NEEDS_HOLD ? GUEST_NEEDS_HOLD : CALL_BLOCKS;
+}
+
+long call_replace(struct call *call, long number, const uint64_t args[6], struct sequel *sequel)
+{
+    call->sequel = sequel;
+    call->new_number = number;
+    memcpy(call->new_args, args, sizeof call->new_args);
+    int held = call->guest->ops->hold(call->guest);
+    return held < 0 ? held : CALL_REPLACED;
+}
+
+long call_deny(struct call *call, int error, struct denial why, const char *subject)
+{
+    char *copy = subject ? copy_string(subject) : NULL;
+    free(call->event.subject);
+    call->event.subject = copy;
+    call->event.denial = why;
+    return error;
+}
+
+long call_refuse(struct call *call, int error, const char *rule)
+{
+    return call_deny(call, error, (struct denial){rule, NULL}, NULL);
+}
+
+void call_lock_names(struct call *call, bool exclusive)
+{
+    if (!call->holds_names)
+        (exclusive ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(&call->sandbox->names);
+    call->holds_names = true;
+}

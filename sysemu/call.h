@@ -1,0 +1,86 @@
+/* One trapped call, from its arguments to its answer. */
+#pragma once
+
+#include "sysemu/event.h"
+#include "sysemu/guest.h"
+#include "sysemu/sandbox.h"
+
+/* A handler returns the call's result, a negative errno, GUEST_NEEDS_HOLD, or one of these. */
+enum {
+    CALL_PROCEEDS = GUEST_NEEDS_HOLD - 1,   /* see call_proceed() */
+    CALL_RETURNS_FD = GUEST_NEEDS_HOLD - 2, /* see call_return_fd() */
+    CALL_BLOCKS = GUEST_NEEDS_HOLD - 3,     /* see call_block() */
+    CALL_REPLACED = GUEST_NEEDS_HOLD - 4,   /* see call_replace() */
+};
+
+struct call;
+
+/* The rest of a call that outlasts its handler. A handler embeds it, first, in a heap struct of its own. */
+struct sequel {
+    /* For call_block(). Runs on a thread of its own, and must give up with -EINTR when a signal arrives. */
+    long (*work)(struct sequel *sequel);
+
+    /* Optional. Turns the work's or the replacement's result into the call's. It may use call_return_fd(). */
+    long (*finish)(struct call *call, struct sequel *sequel, long result);
+
+    /* Optional. Releases what the struct holds, but not the struct. */
+    void (*release)(struct sequel *sequel);
+};
+
+struct call {
+    struct sandbox *sandbox;
+    struct guest *guest;
+    const struct syscall *row; /* NULL for an unknown number */
+    long number;
+    uint64_t args[6];
+    struct event event;
+
+    int fd, fd_flags; /* with CALL_RETURNS_FD */
+    struct sequel *sequel;
+    long new_number; /* with CALL_REPLACED */
+    uint64_t new_args[6];
+    bool holds_names;
+};
+
+void call_init(struct call *call, struct sandbox *sandbox, struct guest *guest, long number, const uint64_t args[6]);
+void call_free(struct call *call);
+
+/* Closes what the sequel holds, such as a borrowed socket. call_free() does this too. */
+void call_end_sequel(struct call *call);
+
+/* Runs the call's handler, or gives the table's answer. */
+long call_dispatch(struct call *call);
+
+/* Gives the result of the sequel's work, or of the replacement, to the sequel. */
+long call_finish(struct call *call, long result);
+
+/* Lets the kernel run the call as it is. Only for a decision that rests on registers alone, or where whatever
+ * another thread might swap in would be allowed too. */
+static inline long call_proceed(void)
+{
+    return CALL_PROCEEDS;
+}
+
+/* Answers with `fd`, which it takes over, or with `fd` as the error if that is negative. */
+long call_return_fd(struct call *call, int fd, int open_flags);
+
+/* Lets the guest wait, as it would natively, while the sequel works. Takes over the sequel. */
+long call_block(struct call *call, struct sequel *sequel);
+
+/* Has the held guest make another call instead. What that reads from memory must be pinned or harmless. Takes over
+ * the sequel, which may be NULL. */
+long call_replace(struct call *call, long number, const uint64_t args[6], struct sequel *sequel);
+
+/* Records a denial, and returns `error`, a negative errno. */
+long call_deny(struct call *call, int error, struct denial why, const char *subject);
+
+/* The same where no flag would help. */
+long call_refuse(struct call *call, int error, const char *rule);
+
+/* Takes the names lock until the handler returns. */
+void call_lock_names(struct call *call, bool exclusive);
+
+static inline int int_arg(const struct call *call, int index)
+{
+    return (int)call->args[index];
+}

@@ -1,0 +1,71 @@
+/* The handlers and native cases that the table names, by the file that has them. */
+#pragma once
+
+#include "sysemu/call.h"
+#include "sysemu/table.h"
+
+typedef long handler(struct call *call);
+
+/* open.c */
+handler sys_open, sys_creat, sys_openat, sys_openat2;
+
+/* status.c */
+handler sys_stat, sys_lstat, sys_newfstatat, sys_statx, sys_statfs, sys_access, sys_faccessat, sys_faccessat2,
+    sys_readlink, sys_readlinkat, sys_file_getattr, sys_inotify_add_watch;
+
+/* entries.c */
+handler sys_mkdir, sys_mkdirat, sys_mknod, sys_mknodat, sys_symlink, sys_symlinkat, sys_link, sys_linkat, sys_unlink,
+    sys_rmdir, sys_unlinkat;
+
+/* rename.c */
+handler sys_rename, sys_renameat, sys_renameat2;
+
+/* metadata.c */
+handler sys_chmod, sys_fchmod, sys_fchmodat, sys_fchmodat2, sys_chown, sys_lchown, sys_fchown, sys_fchownat, sys_utime,
+    sys_utimes, sys_futimesat, sys_utimensat, sys_truncate, sys_file_setattr;
+
+/* xattr.c */
+handler sys_getxattr, sys_lgetxattr, sys_getxattrat, sys_listxattr, sys_llistxattr, sys_listxattrat, sys_setxattr,
+    sys_lsetxattr, sys_fsetxattr, sys_setxattrat, sys_removexattr, sys_lremovexattr, sys_fremovexattr,
+    sys_removexattrat;
+
+/* directory.c */
+handler sys_getcwd, sys_chdir, sys_getdents, sys_getdents64, sys_flock;
+
+/* exec.c */
+handler sys_execve, sys_execveat;
+
+/* control.c */
+handler sys_fcntl, sys_ioctl;
+extern const struct native_case fcntl_native[], ioctl_native[];
+
+/* socket.c */
+handler sys_socket, sys_setsockopt, sys_connect, sys_getsockname, sys_getpeername;
+extern const struct native_case socket_native[], socketpair_native[], setsockopt_native[];
+
+/* bind.c */
+handler sys_bind, sys_listen;
+
+/* send.c */
+handler sys_sendto, sys_sendmsg, sys_sendmmsg;
+extern const struct native_case sendto_native[];
+
+/* self.c */
+handler sys_clone, sys_prctl, sys_arch_prctl, sys_seccomp, sys_setrlimit, sys_reserved_memory, sys_mremap,
+    sys_low_range;
+extern const struct native_case clone_native[], prctl_native[], arch_prctl_native[], seccomp_native[], mmap_native[],
+    mremap_native[], unreserved_native[];
+
+/* tasks.c */
+handler sys_on_task, sys_kill, sys_pidfd_send_signal, sys_ptrace, sys_setpgid, sys_prlimit64, sys_priority;
+extern const struct native_case self_native[], prlimit_native[], priority_native[];
+
+/* 0 if the task is one of the run's; otherwise -ESRCH, which is a denial if the host has such a task. */
+long check_task(struct call *call, pid_t task);
+
+/* The same for a process group, which must hold nothing but the run's processes. */
+long check_group(struct call *call, pid_t group);
+
+/* ipc.c */
+handler sys_shmget, sys_shmat, sys_shmctl, sys_semget, sys_semop, sys_semctl, sys_msgget, sys_msgop, sys_msgctl,
+    sys_mq_open, sys_mq_unlink;

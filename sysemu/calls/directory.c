@@ -1,0 +1,111 @@
+/* The working directory, and listings. */
+#include "sysemu/base/files.h"
+#include "sysemu/base/procfs.h"
+#include "sysemu/calls/calls.h"
+#include "sysemu/calls/paths.h"
+#include "sysemu/view/entries.h"
+
+enum { MAX_LISTING = 64 << 10 };
+
+long sys_getcwd(struct call *call)
+{
+    AUTO_PLACE struct place place = PLACE_INIT;
+    long result = find_path(call, &(struct lookup){AT_FDCWD, "", EMPTY_PATH, 0}, &place);
+    if (result < 0 || !place.mount || place.deleted)
+        return result < 0 ? result : -ENOENT;
+
+    size_t size = place.path.length + 1;
+    if (size > PATH_MAX || size > call->args[1])
+        return size > PATH_MAX ? -ENAMETOOLONG : -ERANGE;
+    result = guest_write(call->guest, call->args[0], place.path.data, size);
+    return result < 0 ? result : (long)size;
+}
+
+long sys_chdir(struct call *call)
+{
+    AUTO_PLACE struct place place = PLACE_INIT;
+    struct guest *guest = call->guest;
+
+    long result = find(call, by_path(call, FOLLOW), &place);
+    if (result < 0 || !S_ISDIR(place.status.st_mode))
+        return result < 0 ? result : -ENOTDIR;
+    result = guest->ops->change_directory(guest, place.fd);
+    if (result == 0)
+        hints_note(&call->sandbox->view, guest->caller.hints, AT_FDCWD, &place);
+    if (result != -ENOTSUP)
+        return result;
+    /* Wherever a swapped path led, a working directory grants nothing until it is checked against the view. */
+    return place.in_place ? call_proceed()
+                          : call_refuse(call, -EACCES, "a debugged process cannot enter a remapped directory");
+}
+
+/* The old layout has the name where the new one has the type, and the type in the last byte. */
+static void to_old_layout(char *buffer, size_t length)
+{
+    for (size_t at = 0; at < length;) {
+        struct entry *entry = (struct entry *)(buffer + at);
+        unsigned char type = entry->type;
+        memmove(&entry->type, entry->name, entry->size - offsetof(struct entry, name));
+        at += entry->size;
+        buffer[at - 1] = type;
+    }
+}
+
+static long list(struct call *call, bool old_layout)
+{
+    AUTO_PLACE struct place place = PLACE_INIT;
+    struct sandbox *sandbox = call->sandbox;
+    struct guest *guest = call->guest;
+    size_t size = smaller((unsigned)call->args[2], MAX_LISTING);
+
+    int fd = guest->borrows_cheaply ? -1 : listings_take(&sandbox->listings, guest->caller.tid, int_arg(call, 0));
+    if (fd < 0)
+        fd = guest->ops->borrow(guest, int_arg(call, 0));
+    long result = fd < 0 ? fd : place_locate(&sandbox->view, fd, NULL, &place);
+    if (result == 0 && sandbox->view.aliased) {
+        const struct mount *hint =
+            hints_get(&sandbox->view, guest->caller.hints, int_arg(call, 0), place.status.st_ino);
+        result = place_locate(&sandbox->view, fcntl(place.fd, F_DUPFD_CLOEXEC, 0), hint, &place);
+    }
+    if (result < 0)
+        return result;
+    if (sandbox->describe_all)
+        describe_place(call, &place);
+    long position = or_errno(lseek(place.fd, 0, SEEK_CUR));
+    if (position == -EBADF || !S_ISDIR(place.status.st_mode))
+        return position == -EBADF ? -EBADF : -ENOTDIR;
+    if (!place.mount)
+        return explain_absence(call, &place, 0);
+
+    AUTO_FREE char *buffer = reallocate(NULL, size);
+    long length = entries_read(&sandbox->view, &place, buffer, size);
+    if (length <= 0)
+        return length;
+    if (old_layout)
+        to_old_layout(buffer, length);
+    result = guest_write(guest, call->args[1], buffer, length);
+    if (result < 0)
+        lseek(place.fd, position, SEEK_SET);
+    else if (!guest->borrows_cheaply)
+        listings_keep(&sandbox->listings, place.fd, &place.status);
+    return result < 0 ? result : length;
+}
+
+long sys_getdents(struct call *call)
+{
+    return list(call, true);
+}
+
+long sys_getdents64(struct call *call)
+{
+    return list(call, false);
+}
+
+/* A lock that a guest has given up by closing a directory must not live on in the supervisor's copy. */
+long sys_flock(struct call *call)
+{
+    struct stat status;
+    if (stat(proc_fd_path(call->guest->caller.tid, int_arg(call, 0)).string, &status) == 0 && S_ISDIR(status.st_mode))
+        listings_drop(&call->sandbox->listings, &status);
+    return call_proceed();
+}

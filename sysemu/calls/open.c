@@ -1,0 +1,182 @@
+/* The open family. */
+#include <linux/openat2.h>
+
+#include "sysemu/base/files.h"
+#include "sysemu/calls/calls.h"
+#include "sysemu/calls/open_special.h"
+#include "sysemu/calls/paths.h"
+#include "sysemu/numbers.h"
+#include "sysemu/view/proc.h"
+
+#define TMPFILE_BIT (O_TMPFILE & ~O_DIRECTORY)
+
+/* A flag that a later kernel adds may change what a path means, so none is passed on unknown. */
+#define KNOWN_FLAGS (O_TMPFILE | (TMPFILE_BIT - 1))
+#define KNOWN_RESTRICTIONS                                                                                             \
+    (RESOLVE_NO_XDEV | RESOLVE_NO_MAGICLINKS | RESOLVE_NO_SYMLINKS | RESOLVE_BENEATH | RESOLVE_IN_ROOT | RESOLVE_CACHED)
+
+enum { MAX_CREATE_ATTEMPTS = 64 };
+
+static long install(struct call *call, const struct place *place, int fd, int flags)
+{
+    AUTO_CLOSE int owned = fd;
+    long number = fd < 0 ? fd : call->guest->ops->install(call->guest, &owned, flags);
+    if (number >= 0)
+        hints_note(&call->sandbox->view, call->guest->caller.hints, number, place);
+    return number;
+}
+
+static long answer(struct call *call, const struct place *place, int fd, int flags)
+{
+    return call->sandbox->view.aliased ? install(call, place, fd, flags) : call_return_fd(call, fd, flags);
+}
+
+static long open_location(struct call *call, const struct place *place, int flags)
+{
+    long result = may_read(call, place);
+    if (result < 0)
+        return result;
+    /* A guest that cannot be held cannot be given O_PATH. A readable descriptor serves nearly every purpose. */
+    if (call->guest->ops->hold(call->guest) == -ENOTSUP && place->mount &&
+        (S_ISDIR(place->status.st_mode) || S_ISREG(place->status.st_mode)) &&
+        proc_is_readable(place->host.data, call->guest->caller.pid))
+        flags &= ~O_PATH;
+    return answer(call, place, reopen(place->fd, flags), flags);
+}
+
+static long open_in_proc(struct call *call, const struct place *place, int flags)
+{
+    const char *host = place->host.data;
+    pid_t pid = call->guest->caller.pid;
+
+    if (!proc_is_readable(host, pid))
+        return call_deny(call, -EACCES, (struct denial){"another process's memory", NULL}, host);
+    if (opens_to_write(flags) && !proc_is_writable(host, pid))
+        return may_change(call, place, CHANGE_MODIFY, S_IFREG);
+    AUTO_CLOSE int fd = reopen(place->fd, flags);
+    if (fd >= 0 && proc_names_paths(host))
+        return call_return_fd(call, proc_rewrite(&call->sandbox->view, host, fd), flags);
+    return call_return_fd(call, take_fd(&fd), flags);
+}
+
+static long open_directory(struct call *call, const struct place *place, int flags)
+{
+    if (opens_to_write(flags) || flags & O_CREAT)
+        return -EISDIR;
+    int fd = reopen(place->fd, flags);
+    if (fd >= 0 && !call->guest->borrows_cheaply)
+        listings_keep(&call->sandbox->listings, fd, &place->status);
+    return answer(call, place, fd, flags);
+}
+
+static long open_unnamed(struct call *call, const struct place *directory, int flags, mode_t mode)
+{
+    long result = may_change(call, directory, CHANGE_MODIFY, S_IFDIR);
+    if (result < 0)
+        return result;
+    mode = creation_mode(call, directory->fd, mode);
+    return answer(call, directory, or_errno(openat(directory->fd, ".", flags | O_CLOEXEC, mode)), flags);
+}
+
+static long open_existing(struct call *call, const struct place *place, int flags, mode_t mode)
+{
+    mode_t type = place->status.st_mode & S_IFMT;
+
+    if (flags & O_CREAT && flags & O_EXCL)
+        return -EEXIST;
+    if (flags & O_DIRECTORY && type != S_IFDIR)
+        return -ENOTDIR;
+    if (flags & O_PATH)
+        return open_location(call, place, flags);
+    if (flags & TMPFILE_BIT)
+        return open_unnamed(call, place, flags, mode);
+    if (type == S_IFDIR)
+        return open_directory(call, place, flags);
+
+    flags &= ~(O_CREAT | O_EXCL);
+    if (type == S_IFLNK)
+        return -ELOOP;
+    if (!place->mount || type != S_IFREG)
+        return open_special(call, place, flags);
+    if (place->mount->kind == MOUNT_PROC)
+        return open_in_proc(call, place, flags);
+    long result = opens_to_write(flags) ? may_change(call, place, CHANGE_MODIFY, type) : may_read(call, place);
+    return result < 0 ? result : answer(call, place, reopen(place->fd, flags), flags);
+}
+
+/* O_EXCL makes sure that this is a new file, and not something that has appeared since the look-up. */
+static long open_new(struct call *call, const struct place *place, int flags, mode_t mode)
+{
+    long result = may_change(call, place, CHANGE_CREATE, S_IFREG);
+    if (result < 0)
+        return result;
+    mode = creation_mode(call, place->parent, mode);
+    int fd = or_errno(openat(place->parent, place->name, flags | O_EXCL | O_CLOEXEC | O_NOCTTY, mode));
+    if (fd < 0)
+        return fd;
+    note_created(call, place);
+    result = install(call, place, fd, flags);
+    if (result == -EMFILE) /* the kernel finds a free number first, and so makes nothing */
+        unlinkat(place->parent, place->name, 0);
+    return result;
+}
+
+static long open_as(struct call *call, int dirfd, uint64_t address, int flags, mode_t mode, uint64_t restrictions)
+{
+    char path[PATH_MAX];
+    bool creates = flags & O_CREAT, exclusive = creates && flags & O_EXCL;
+    struct lookup lookup = {dirfd, path, flags & O_NOFOLLOW || exclusive ? 0 : FOLLOW, restrictions};
+
+    lookup.flags |= creates ? TO_CREATE | MAY_BE_ABSENT | TO_CHANGE : opens_to_write(flags) ? TO_CHANGE : 0;
+    long result = read_path(call, (struct target){dirfd, address, 0}, path);
+    for (int attempt = 0; result == 0 && attempt < MAX_CREATE_ATTEMPTS; attempt++) {
+        AUTO_PLACE struct place place = PLACE_INIT;
+        result = find_path(call, &lookup, &place);
+        if (result < 0)
+            return result;
+        result = place.exists ? open_existing(call, &place, flags, mode) : open_new(call, &place, flags, mode);
+        if (result != -EEXIST || exclusive)
+            return result;
+        result = 0;
+    }
+    return result < 0 ? result : -EAGAIN;
+}
+
+static long open_at(struct call *call, int dirfd, uint64_t path, int flags, mode_t mode)
+{
+    flags &= flags & O_PATH ? O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC : KNOWN_FLAGS;
+    /* Which combinations are valid depends on the kernel. It checks them before it finds the path empty. */
+    bool doubtful = flags & TMPFILE_BIT || (flags & O_CREAT && flags & O_DIRECTORY);
+    if (doubtful && openat(-1, "", flags, 0) < 0 && errno == EINVAL)
+        return -EINVAL;
+    return open_as(call, dirfd, path, flags, mode & 07777, 0);
+}
+
+long sys_open(struct call *call)
+{
+    return open_at(call, AT_FDCWD, call->args[0], int_arg(call, 1), call->args[2]);
+}
+
+long sys_creat(struct call *call)
+{
+    return open_at(call, AT_FDCWD, call->args[0], O_CREAT | O_WRONLY | O_TRUNC, call->args[1]);
+}
+
+long sys_openat(struct call *call)
+{
+    return open_at(call, int_arg(call, 0), call->args[1], int_arg(call, 2), call->args[3]);
+}
+
+long sys_openat2(struct call *call)
+{
+    struct open_how how;
+    long result = guest_read_struct(call->guest, call->args[2], call->args[3], &how, sizeof how);
+    if (result < 0)
+        return result;
+    if (how.flags & ~(uint64_t)KNOWN_FLAGS || how.resolve & ~(uint64_t)KNOWN_RESTRICTIONS)
+        return -EINVAL;
+    result = or_errno(syscall(SYS_openat2, -1, "", &how, sizeof how));
+    if (result != -ENOENT)
+        return result;
+    return open_as(call, int_arg(call, 0), call->args[1], how.flags, how.mode, how.resolve);
+}

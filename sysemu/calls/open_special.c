@@ -1,0 +1,162 @@
+#include "sysemu/calls/open_special.h"
+
+#include <linux/major.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
+
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+#include "sysemu/base/procfs.h"
+#include "sysemu/calls/paths.h"
+#include "sysemu/numbers.h"
+
+#define DEV_TTY makedev(TTYAUX_MAJOR, 0)
+#define DEV_PTMX makedev(TTYAUX_MAJOR, 2)
+
+struct fifo_open {
+    struct sequel sequel;
+    int location, flags;
+    int opened;
+};
+
+static long wait_for_other_end(struct sequel *sequel)
+{
+    struct fifo_open *fifo = (struct fifo_open *)sequel;
+    return fifo->opened = reopen(fifo->location, fifo->flags);
+}
+
+static long return_fifo(struct call *call, struct sequel *sequel, long result)
+{
+    struct fifo_open *fifo = (struct fifo_open *)sequel;
+    return result < 0 ? result : call_return_fd(call, take_fd(&fifo->opened), fifo->flags);
+}
+
+static void release_fifo(struct sequel *sequel)
+{
+    struct fifo_open *fifo = (struct fifo_open *)sequel;
+    close_fd(&fifo->location);
+    close_fd(&fifo->opened);
+}
+
+/* The other end sees a FIFO close only once the supervisor's copy has gone too, so this does not leave one behind. */
+static long install_now(struct call *call, int fd, int flags)
+{
+    AUTO_CLOSE int owned = fd;
+    return fd < 0 ? fd : call->guest->ops->install(call->guest, &owned, flags);
+}
+
+static long open_fifo(struct call *call, const struct place *place, int flags)
+{
+    struct denial why;
+    if (place->mount && opens_to_write(flags) && judge_change(call, place, CHANGE_MODIFY, S_IFIFO, &why) < 0)
+        return may_change(call, place, CHANGE_MODIFY, S_IFIFO);
+    if (flags & O_NONBLOCK || (flags & O_ACCMODE) == O_RDWR || place_is_anonymous(place))
+        return install_now(call, reopen(place->fd, flags), flags);
+
+    struct fifo_open *fifo = allocate(sizeof *fifo);
+    *fifo = (struct fifo_open){
+        {wait_for_other_end, return_fifo, release_fifo}, fcntl(place->fd, F_DUPFD_CLOEXEC, 0), flags, -1};
+    return call_block(call, &fifo->sequel);
+}
+
+/* A device may wait in open, as a serial line does for its carrier. */
+static int reopen_at_once(int location, int flags)
+{
+    int fd = reopen(location, flags | O_NONBLOCK);
+    if (fd >= 0 && !(flags & O_NONBLOCK))
+        fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_NONBLOCK);
+    return fd;
+}
+
+/* /dev/tty is the opener's terminal, and the supervisor's may not be the guest's. */
+static long open_own_terminal(struct call *call, const struct place *place, int flags)
+{
+    struct stat status;
+    dev_t terminal = proc_terminal(call->guest->caller.tid);
+    if (terminal && terminal == proc_terminal(getpid()))
+        return install_now(call, reopen_at_once(place->fd, flags), flags);
+    AUTO_CLOSE int slave = open_pty_slave(terminal);
+    if (slave < 0 || fstat(slave, &status) < 0 || !terminals_owner(&call->sandbox->view.terminals, &status))
+        return -ENXIO;
+    return install_now(call, reopen_at_once(slave, flags), flags);
+}
+
+/* A session leader without a terminal gets the first that it opens for reading. */
+static long open_slave(struct call *call, const struct place *place, int flags)
+{
+    struct guest *guest = call->guest;
+    bool acquires = !(flags & O_NOCTTY) && (flags & O_ACCMODE) != O_WRONLY &&
+                    getsid(guest->caller.pid) == guest->caller.pid && !proc_terminal(guest->caller.tid);
+    if (acquires && guest->ops->hold(guest) == GUEST_NEEDS_HOLD)
+        return GUEST_NEEDS_HOLD;
+    long fd = install_now(call, reopen_at_once(place->fd, flags), flags);
+    if (fd >= 0 && acquires)
+        guest->ops->run(guest, SYS_ioctl, (uint64_t[6]){fd, TIOCSCTTY});
+    return fd;
+}
+
+static long open_device(struct call *call, const struct place *place, int flags)
+{
+    const struct mount *mount = place->mount;
+    dev_t device = S_ISCHR(place->status.st_mode) ? place->status.st_rdev : 0;
+
+    if (is_pty_slave(&place->status))
+        return open_slave(call, place, flags);
+    if (device == DEV_TTY)
+        return open_own_terminal(call, place, flags);
+    if (mount && !path_below("/dev", place->host.data))
+        return call_deny(call, -EACCES, (struct denial){"a device outside /dev", NULL}, place->path.data);
+    /* These hold no state, so writing to them changes nothing. */
+    bool harmless = device == DEV_PTMX || (major(device) == MEM_MAJOR && strchr("\3\5\7\10\11", minor(device)));
+    if (mount && opens_to_write(flags) && !harmless && !mount->writable)
+        return may_change(call, place, CHANGE_MODIFY, S_IFCHR);
+
+    int fd = reopen_at_once(place->fd, flags);
+    if (fd >= 0 && device == DEV_PTMX) {
+        terminals_add(&call->sandbox->view.terminals, fd);
+        return install_now(call, fd, flags);
+    }
+    return call_return_fd(call, fd, flags);
+}
+
+/* The standard stream that is this file and allows this access; -EACCES if none allows it, -ENOENT if none is it. */
+static int inherited_stream(const struct place *place, int flags)
+{
+    int result = -ENOENT;
+    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+        struct stat status;
+        if (fstat(fd, &status) < 0 || !same_file(&status, &place->status))
+            continue;
+        int mode = fcntl(fd, F_GETFL) & (O_ACCMODE | O_PATH);
+        if (mode == O_RDWR || (mode == (flags & O_ACCMODE) && (mode == O_WRONLY || !(flags & O_TRUNC))))
+            return fd;
+        result = -EACCES;
+    }
+    return result;
+}
+
+static long open_by_type(struct call *call, const struct place *place, int flags)
+{
+    if (S_ISFIFO(place->status.st_mode))
+        return open_fifo(call, place, flags);
+    if (S_ISCHR(place->status.st_mode) || S_ISBLK(place->status.st_mode))
+        return open_device(call, place, flags);
+    return call_return_fd(call, reopen(place->fd, flags), flags);
+}
+
+long open_special(struct call *call, const struct place *place, int flags)
+{
+    if (place->mount) {
+        long result = may_read(call, place);
+        return result < 0 ? result : open_by_type(call, place, flags);
+    }
+    if (S_ISSOCK(place->status.st_mode))
+        return -ENXIO;
+    int stream = inherited_stream(place, flags);
+    if (stream == -EACCES || (stream == -ENOENT && !place_is_anonymous(place)))
+        return call_deny(call, -EACCES, (struct denial){"outside the view", NULL}, place->path.data);
+    long result = open_by_type(call, place, flags);
+    /* A run that root started under another identity has streams that it may use but not open. */
+    return result == -EACCES && stream >= 0 ? install_now(call, or_errno(fcntl(stream, F_DUPFD_CLOEXEC, 0)), flags)
+                                            : result;
+}

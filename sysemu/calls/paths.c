@@ -1,0 +1,209 @@
+#include "sysemu/calls/paths.h"
+
+#include <sys/xattr.h>
+
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+#include "sysemu/base/procfs.h"
+#include "sysemu/policy/tracked.h"
+
+static const char outside_rule[] = "outside the view";
+
+unsigned lookup_flags(int at_flags)
+{
+    return (at_flags & AT_SYMLINK_NOFOLLOW ? 0 : FOLLOW) | (at_flags & AT_EMPTY_PATH ? EMPTY_PATH : 0);
+}
+
+void describe_place(struct call *call, const struct place *place)
+{
+    struct event *event = &call->event;
+    if (event->kind == EVENT_SYSCALL)
+        event->kind = EVENT_FILE;
+    if (!place->path.length || event->new_path || (event->path && equal(event->path, place->path.data)))
+        return;
+    *(event->path ? &event->new_path : &event->path) = copy_string(place->path.data);
+}
+
+static long deny_place(struct call *call, int error, const struct place *place, struct denial why)
+{
+    const char *subject = text_string(&place->path);
+    AUTO_FREE char *pattern = NULL;
+
+    if (why.flag && starts_with(why.flag, "--un")) { /* these take patterns, which start from the workspace */
+        const char *inside = path_below(call->sandbox->shield.workspace, text_string(&place->host));
+        subject = inside ? pattern = format_string("/%s", inside) : subject;
+        why.flag = inside ? why.flag : NULL;
+    }
+    describe_place(call, place);
+    return call_deny(call, error, why, subject);
+}
+
+static bool host_has(const char *path)
+{
+    struct stat status;
+    return fstatat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) == 0 || errno == EACCES;
+}
+
+/* No flag shows the host's /proc or Picket's own files. */
+static const char *flag_to_add(struct call *call, const char *path, const char *flag)
+{
+    const struct shield *shield = &call->sandbox->shield;
+    FOR_EACH(fence, shield->fences, shield->fence_count)
+        if (fence->kind == FENCE_HIDDEN && path_below(fence->path, path))
+            return NULL;
+    return path_below("/proc", path) || path_below("/dev/pts", path) ? NULL : flag;
+}
+
+long explain_absence(struct call *call, const struct place *place, unsigned flags)
+{
+    const char *path = text_string(&place->path);
+    if (place->cover != COVER_NONE)
+        return deny_place(call, -ENOENT, place, place->why);
+    if (!*path || (place->mount && place->mount->kind != MOUNT_SCAFFOLD && place->mount->kind != MOUNT_PRIVATE))
+        return -ENOENT;
+
+    /* A file that was to be made is denied if its directory is. */
+    AUTO_FREE char *parent = flags & MAY_BE_ABSENT && !host_has(path) ? path_parent(path) : NULL;
+    const char *wanted = parent ? parent : path;
+    if (!host_has(wanted))
+        return -ENOENT;
+    describe_place(call, place);
+    const char *flag = flag_to_add(call, wanted, flags & TO_CHANGE ? "--write" : "--read");
+    return call_deny(call, -ENOENT, (struct denial){outside_rule, flag}, wanted);
+}
+
+long read_path(struct call *call, struct target target, char path[PATH_MAX])
+{
+    path[0] = '\0';
+    if (target.flags & OPEN_FILE || (!target.path && target.flags & EMPTY_PATH))
+        return 0;
+    long length = guest_read_string(call->guest, target.path, path, PATH_MAX);
+    return length < 0 ? length : 0;
+}
+
+/* The permission bits of a descriptor's link give its access mode, and O_PATH has none. */
+static bool is_open_file(struct call *call, int fd)
+{
+    struct stat link;
+    return fd >= 0 && lstat(proc_fd_path(call->guest->caller.tid, fd).string, &link) == 0 && link.st_mode & S_IRWXU;
+}
+
+long find_path(struct call *call, const struct lookup *lookup, struct place *place)
+{
+    if (lookup->flags & TO_CHANGE)
+        call_lock_names(call, false);
+    long result = resolve(&call->sandbox->view, &call->guest->caller, lookup, place);
+    if (result == 0 && !place->exists && !(lookup->flags & MAY_BE_ABSENT))
+        result = -ENOENT;
+    if (call->sandbox->describe_all)
+        describe_place(call, place);
+    return result == -ENOENT ? explain_absence(call, place, lookup->flags) : result;
+}
+
+long find(struct call *call, struct target target, struct place *place)
+{
+    char path[PATH_MAX];
+    if (target.flags & OPEN_FILE && !is_open_file(call, target.dirfd))
+        return -EBADF;
+    long result = read_path(call, target, path);
+    unsigned flags = target.flags | (target.flags & OPEN_FILE ? EMPTY_PATH : 0);
+    return result < 0 ? result : find_path(call, &(struct lookup){target.dirfd, path, flags, 0}, place);
+}
+
+long find_to_modify(struct call *call, struct target target, struct place *place)
+{
+    target.flags |= TO_CHANGE;
+    long result = find(call, target, place);
+    return result < 0 ? result : may_change(call, place, CHANGE_MODIFY, place->status.st_mode);
+}
+
+long find_to_create(struct call *call, const struct lookup *lookup, mode_t type, struct place *place)
+{
+    struct lookup entry = *lookup;
+    entry.flags |= AS_ENTRY | MAY_BE_ABSENT | TO_CHANGE;
+    long result = find_path(call, &entry, place);
+    if (result < 0)
+        return result;
+    if (place->exists)
+        return -EEXIST;
+    return place->slash && !S_ISDIR(type) ? -ENOENT : may_change(call, place, CHANGE_CREATE, type);
+}
+
+long may_read(struct call *call, const struct place *place)
+{
+    return place->cover == COVER_NONE ? 0 : deny_place(call, -EACCES, place, place->why);
+}
+
+int judge_change(struct call *call, const struct place *place, enum change change, mode_t type, struct denial *why)
+{
+    const struct mount *mount = place->mount;
+
+    *why = place->why;
+    if (place->cover != COVER_NONE)
+        return -EACCES;
+    if (change == CHANGE_MODIFY && (place_is_anonymous(place) ||
+                                    (is_pty_slave(&place->status) &&
+                                     terminals_owner(&call->sandbox->view.terminals, &place->status) == TERMINAL_OWN)))
+        return 0;
+    if (!mount || !mount->writable) {
+        *why = (struct denial){!mount || mount->kind == MOUNT_SCAFFOLD ? outside_rule : mount->rule,
+                               mount && (mount->in_place || mount->kind == MOUNT_SCAFFOLD)
+                                   ? flag_to_add(call, place->path.data, "--write")
+                                   : NULL};
+        return -EROFS;
+    }
+    return mount->shielded ? shield_check(&call->sandbox->shield, place->host.data, change, type & S_IFMT, why) : 0;
+}
+
+void note_change(struct call *call, const struct place *place, enum change change)
+{
+    struct touch *touch = &call->event.touches[call->event.touches[0].host != NULL];
+    call->event.action = true;
+    describe_place(call, place);
+    if (place->mount && place->mount->shielded)
+        tracked_before_change(&call->sandbox->shield, place->host.data, change);
+    if (place->mount && place->mount->kind == MOUNT_HOST && !place->deleted && !touch->host)
+        *touch = (struct touch){copy_string(place->host.data), place->exists};
+}
+
+long may_change(struct call *call, const struct place *place, enum change change, mode_t type)
+{
+    struct denial why;
+    int result = judge_change(call, place, change, type, &why);
+    if (result < 0) {
+        deny_place(call, result, place, why);
+        if (why.flag && equal(why.flag, "--write") && change != CHANGE_MODIFY) { /* it is the directory that changes */
+            AUTO_FREE char *parent = path_parent(place->path.data);
+            call_deny(call, result, why, parent);
+        }
+        return result;
+    }
+    note_change(call, place, change);
+    if (change == CHANGE_MODIFY && place->mount && place->mount->shielded)
+        shield_adopt(&call->sandbox->shield, place->host.data, place->fd, "");
+    return 0;
+}
+
+void note_created(struct call *call, const struct place *place)
+{
+    if (place->mount->shielded)
+        shield_adopt(&call->sandbox->shield, place->host.data, place->parent, place->name);
+}
+
+/* As in the kernel, a default ACL takes the umask's place. */
+mode_t creation_mode(struct call *call, int dir, mode_t mode)
+{
+    long umask = proc_number(call->guest->caller.tid, "status", "Umask", 8);
+    mode_t masked = mode & ~(umask < 0 ? 077 : umask);
+    if (masked != mode && dir >= 0 && getxattr(fd_path(dir).string, "system.posix_acl_default", NULL, 0) > 0)
+        return mode;
+    return masked;
+}
+
+const char *entry_name(struct place *place)
+{
+    size_t length = strlen(place->name);
+    if (place->slash && place->name[length - 1] != '/')
+        memcpy(place->name + length, "/", 2);
+    return place->name;
+}

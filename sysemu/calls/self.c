@@ -1,0 +1,121 @@
+/* Calls on the caller itself that could undo the supervision. */
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "sysemu/calls/calls.h"
+
+#define NAMESPACE_FLAGS                                                                                                \
+    (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET)
+#define OPTION(value)                                                                                                  \
+    {                                                                                                                  \
+        {                                                                                                              \
+            INT_IS(0, value)                                                                                           \
+        }                                                                                                              \
+    }
+
+/* Newer than Debian 12's headers. */
+enum { PRCTL_SET_MDWE = 65, PRCTL_GET_MDWE = 66, PRCTL_FUTEX_HASH = 78, PRCTL_GET_AUXV = 0x41555856 };
+
+const struct native_case clone_native[] = {{{BITS_ARE(0, NAMESPACE_FLAGS | CLONE_UNTRACED, 0)}}, {{{IS_UNSET}}}};
+
+long sys_clone(struct call *call)
+{
+    if (call->args[0] & NAMESPACE_FLAGS)
+        return call_refuse(call, -EPERM, "namespaces would change what paths and pids mean");
+    return call->sandbox->allow_ptrace
+               ? call_proceed()
+               : call_deny(call, -EPERM, (struct denial){"the child would escape the tracer", "--allow-ptrace"}, NULL);
+}
+
+// clang-format off
+const struct native_case prctl_native[] = {
+    OPTION(PR_SET_NAME), OPTION(PR_GET_NAME), OPTION(PR_SET_PDEATHSIG), OPTION(PR_GET_PDEATHSIG),
+    OPTION(PR_SET_CHILD_SUBREAPER), OPTION(PR_GET_CHILD_SUBREAPER), OPTION(PR_GET_DUMPABLE),
+    OPTION(PR_SET_NO_NEW_PRIVS), OPTION(PR_GET_NO_NEW_PRIVS), OPTION(PR_SET_SECCOMP), OPTION(PR_GET_SECCOMP),
+    OPTION(PR_SET_KEEPCAPS), OPTION(PR_GET_KEEPCAPS), OPTION(PR_CAPBSET_READ), OPTION(PR_CAPBSET_DROP),
+    OPTION(PR_CAP_AMBIENT), OPTION(PR_SET_SECUREBITS), OPTION(PR_GET_SECUREBITS),
+    OPTION(PR_SET_TIMERSLACK), OPTION(PR_GET_TIMERSLACK), OPTION(PR_SET_THP_DISABLE), OPTION(PR_GET_THP_DISABLE),
+    OPTION(PR_SET_SPECULATION_CTRL), OPTION(PR_GET_SPECULATION_CTRL), OPTION(PR_SET_TSC), OPTION(PR_GET_TSC),
+    OPTION(PR_SET_VMA), OPTION(PR_GET_TID_ADDRESS), OPTION(PR_MCE_KILL), OPTION(PR_MCE_KILL_GET),
+    OPTION(PRCTL_SET_MDWE), OPTION(PRCTL_GET_MDWE), OPTION(PRCTL_FUTEX_HASH), OPTION(PRCTL_GET_AUXV),
+    {{{IS_UNSET}}},
+};
+// clang-format on
+
+long sys_prctl(struct call *call)
+{
+    switch (int_arg(call, 0)) {
+    case PR_SET_DUMPABLE: /* the supervisor could not read an undumpable guest's arguments */
+        return call->args[1] > 1 ? -EINVAL : 0;
+    case PR_SET_PTRACER:
+        return call->sandbox->allow_ptrace ? call_proceed() : 0;
+    case PR_SET_MM:
+    case PR_SET_SYSCALL_USER_DISPATCH:
+        return call_refuse(call, -EPERM, "it would mislead the supervisor");
+    default:
+        return call_refuse(call, -EINVAL, "an unlisted prctl");
+    }
+}
+
+/* Segment bases, CPUID and extended state (0x1...), and shadow stacks (0x3..., 0x5...). Not pointer tags: a tag would
+ * make a reserved address look high to the filter. */
+const struct native_case arch_prctl_native[] = {
+    {{BITS_ARE(0, 0xfffff000, 0x1000)}},
+    {{BITS_ARE(0, 0xfffff000, 0x3000)}},
+    {{BITS_ARE(0, 0xfffff000, 0x5000)}},
+    {{{IS_UNSET}}},
+};
+
+long sys_arch_prctl(struct call *call)
+{
+    return call_refuse(call, -EINVAL, "an unlisted arch_prctl");
+}
+
+/* A guest's own filter can only take more away, unless it has a listener: that outranks the trap to the tracer. */
+const struct native_case seccomp_native[] = {{{BITS_ARE(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, 0)}}, {{{IS_UNSET}}}};
+
+long sys_seccomp(struct call *call)
+{
+    return call_refuse(call, -EPERM, "a second listener could answer for the supervisor");
+}
+
+/* RLIMIT_LOCKS marks the run's processes, and limits nothing. */
+long sys_setrlimit(struct call *call)
+{
+    return int_arg(call, 0) == RLIMIT_LOCKS ? 0 : call_proceed();
+}
+
+/* The reserved range is the lowest, so a call can only reach it by starting in it. */
+const struct native_case unreserved_native[] = {{{AT_LEAST(0, GUEST_RESERVED_END)}}, {{{IS_UNSET}}}};
+
+const struct native_case mmap_native[] = {
+    {{BITS_ARE(3, MAP_FIXED, 0)}},
+    {{AT_LEAST(0, GUEST_RESERVED_END)}},
+    {{{IS_UNSET}}},
+};
+
+/* One case only: libseccomp 2.5 loops forever on two that start with the same range. */
+const struct native_case mremap_native[] = {
+    {{AT_LEAST(0, GUEST_RESERVED_END), BITS_ARE(3, MREMAP_FIXED, 0)}},
+    {{{IS_UNSET}}},
+};
+
+long sys_reserved_memory(struct call *call)
+{
+    return call_refuse(call, -EPERM, "the lowest 2 MiB of memory are reserved");
+}
+
+long sys_mremap(struct call *call)
+{
+    bool unreserved = call->args[0] >= GUEST_RESERVED_END && call->args[4] >= GUEST_RESERVED_END;
+    return unreserved ? call_proceed() : sys_reserved_memory(call);
+}
+
+/* Programs probe munmap and madvise with a null address, where nothing is mapped. */
+long sys_low_range(struct call *call)
+{
+    return call->args[0] == 0 && call->args[1] <= GUEST_RESERVED_START ? call_proceed() : sys_reserved_memory(call);
+}

@@ -1,0 +1,30 @@
+/* What a handler has to say about a call, for the audit log and the closing summary. */
+#pragma once
+
+#include <netinet/in.h>
+
+#include "sysemu/base/text.h"
+#include "sysemu/policy/policy.h"
+
+enum event_kind { EVENT_SYSCALL, EVENT_FILE, EVENT_NET, EVENT_EXEC };
+
+/* A file of the host's that a call is about to change. */
+struct touch {
+    char *host;
+    bool existed;
+};
+
+struct event {
+    enum event_kind kind;
+    bool action; /* an exec, a change to a file, or use of the network */
+    struct denial denial;
+    const char *allowed_by; /* the rule, where one was needed */
+    char *subject;          /* what was denied, as the denial's flag would take it */
+
+    char *path, *new_path; /* as the guest sees them */
+    struct text argv;      /* strings, each with its NUL */
+    char address[INET6_ADDRSTRLEN];
+    int port;
+    const char *protocol;
+    struct touch touches[2];
+};

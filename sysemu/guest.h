@@ -1,0 +1,55 @@
+/* The guest interface: all that a handler knows of the thread whose call it serves. Failures are negative errnos. */
+#pragma once
+
+#include "sysemu/view/place.h"
+
+/* Some operations make the guest itself run calls, so it must be held. If it is not, they do nothing and fail with
+ * this. The handler passes the failure on, and is started afresh with the guest held: it must ask for them before it
+ * has changed anything. A guest that a debugger has taken cannot be held, and they fail with -ENOTSUP. */
+enum { GUEST_NEEDS_HOLD = -5000 };
+
+/* Guests cannot map, unmap or change addresses in this range. Pinned bytes lie there. */
+enum { GUEST_RESERVED_START = 0x10000, GUEST_RESERVED_END = 0x200000 };
+
+struct guest;
+
+struct guest_ops {
+    /* Whether the thread is still in this call, so that its id is not another's. */
+    bool (*is_waiting)(struct guest *guest);
+
+    /* 0 if the guest is held. */
+    int (*hold)(struct guest *guest);
+
+    /* A descriptor of the supervisor's for the same open file as the guest's `fd`. May need a hold. */
+    int (*borrow)(struct guest *guest, int fd);
+
+    /* Gives the guest `*fd` at its lowest free number, and returns that. `*fd` is closed before the guest goes on.
+     * Needs a hold for O_PATH descriptors. */
+    int (*install)(struct guest *guest, int *fd, int open_flags);
+
+    /* These need a hold. */
+    int (*change_directory)(struct guest *guest, int fd);
+    long (*run)(struct guest *guest, long number, const uint64_t args[6]); /* a call that does not block */
+
+    /* Copies bytes to where the guest can read them and none of its threads can change them, until the call ends. */
+    int (*pin)(struct guest *guest, const void *bytes, size_t length, uint64_t *address);
+
+    /* Lets the calling guest trace `task`, which a process can only do if the supervisor stops. Needs a hold. */
+    int (*release)(struct guest *guest, pid_t task);
+};
+
+struct guest {
+    const struct guest_ops *ops;
+    struct caller caller;
+    bool borrows_cheaply; /* without a hold */
+};
+
+/* All of it, or -EFAULT. Page protections are respected, as they are by a system call. */
+int guest_read(struct guest *guest, uint64_t address, void *bytes, size_t length);
+int guest_write(struct guest *guest, uint64_t address, const void *bytes, size_t length);
+
+/* Returns the length, or -ENAMETOOLONG if `size` bytes hold no NUL. Reads no page past the string's end. */
+long guest_read_string(struct guest *guest, uint64_t address, char *string, size_t size);
+
+/* Reads a struct that may grow in later kernels, of which the guest passed `given` bytes and `known` are known. */
+int guest_read_struct(struct guest *guest, uint64_t address, size_t given, void *bytes, size_t known);

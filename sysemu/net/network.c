@@ -1,0 +1,177 @@
+#include "sysemu/net/network.h"
+
+#include <sys/stat.h>
+
+#include "sysemu/net/receivers.h"
+
+#define AUTO_RECEIVERS __attribute__((cleanup(receivers_free)))
+
+enum { FIRST_SWEEP = 4096, YOUNG_MS = 10000 };
+
+struct own_socket {
+    int64_t touched;
+    bool narrowed;
+    struct endpoint wildcard;
+};
+
+int network_init(struct network *network, const struct policy *policy, struct error *error)
+{
+    *network = (struct network){.secret = random_number(), .sweep_at = FIRST_SWEEP};
+    FOR_EACH(setting, policy->settings, policy->count) {
+        if (setting->key == KEY_SOCKET) {
+            AUTO_FREE char *real = setting->value[0] == '/' ? realpath(setting->value, NULL) : NULL;
+            const char *name = real ? real : setting->value;
+            map_put(&network->host_sockets, name, strlen(name), setting->origin);
+        } else if (setting->key == KEY_ALLOW || setting->key == KEY_LISTEN) {
+            struct net_rules *rules = setting->key == KEY_ALLOW ? &network->allow : &network->listen;
+            struct net_rule *rule = APPEND(rules->items, rules->count);
+            if (net_rule_parse(rule, setting->value, error) < 0)
+                return FAIL_IN(error, setting->origin);
+            rule->origin = setting->origin;
+        }
+    }
+    return 0;
+}
+
+void network_free(struct network *network)
+{
+    free(network->allow.items);
+    free(network->listen.items);
+    map_clear(&network->host_sockets, NULL);
+    map_clear(&network->own, free);
+    map_clear(&network->aliases, free);
+    file_set_clear(&network->socket_files);
+}
+
+const struct net_rule *net_rules_find(const struct net_rules *rules, const struct endpoint *endpoint, int type)
+{
+    FOR_EACH(rule, rules->items, rules->count)
+        if (net_rule_matches(rule, endpoint, type))
+            return rule;
+    return NULL;
+}
+
+/* Nothing tells the supervisor of a close. The young are spared because they may not be receiving yet. */
+static void sweep(struct network *network)
+{
+    AUTO_RECEIVERS struct receivers live = {0};
+    struct map kept = {0};
+    int64_t now = now_ms();
+
+    if (receivers_find(SOCK_STREAM, ANY_PORT, &live) < 0 || receivers_find(SOCK_DGRAM, ANY_PORT, &live) < 0)
+        return;
+    FOR_EACH(receiver, live.items, live.count) {
+        struct own_socket *own = map_get(&network->own, &receiver->inode, sizeof receiver->inode);
+        if (own)
+            own->touched = now;
+    }
+    for (struct map_entry *entry = NULL; (entry = map_next(&network->own, entry));) {
+        if (now - ((struct own_socket *)entry->value)->touched < YOUNG_MS)
+            map_put(&kept, entry->key, entry->length, entry->value);
+        else
+            free(entry->value);
+    }
+    map_clear(&network->own, NULL);
+    network->own = kept;
+    network->sweep_at = FIRST_SWEEP + 2 * kept.count;
+}
+
+static void note(struct network *network, int socket, const struct endpoint *wildcard)
+{
+    struct stat status;
+    if (fstat(socket, &status) < 0)
+        return;
+    uint32_t inode = status.st_ino;
+
+    pthread_mutex_lock(&network->lock);
+    if (network->own.count >= network->sweep_at)
+        sweep(network);
+    struct own_socket *own = map_get(&network->own, &inode, sizeof inode);
+    if (!own)
+        map_put(&network->own, &inode, sizeof inode, own = allocate(sizeof *own));
+    own->touched = now_ms();
+    if (wildcard) {
+        own->narrowed = true;
+        own->wildcard = *wildcard;
+    }
+    pthread_mutex_unlock(&network->lock);
+}
+
+void network_adopt(struct network *network, int socket)
+{
+    note(network, socket, NULL);
+}
+
+void network_narrow(struct network *network, int socket, const struct endpoint *wildcard)
+{
+    note(network, socket, wildcard);
+}
+
+static bool find_own(struct network *network, uint32_t inode, struct own_socket *copy)
+{
+    pthread_mutex_lock(&network->lock);
+    const struct own_socket *own = map_get(&network->own, &inode, sizeof inode);
+    *copy = own ? *own : (struct own_socket){0};
+    pthread_mutex_unlock(&network->lock);
+    return own;
+}
+
+bool network_is_narrowed(struct network *network, uint32_t inode, struct endpoint *wildcard)
+{
+    struct own_socket own;
+    find_own(network, inode, &own);
+    *wildcard = own.wildcard;
+    return own.narrowed;
+}
+
+static enum holder holder_among(struct network *network, const struct receivers *receivers,
+                                const struct endpoint *destination)
+{
+    enum holder holder = HELD_BY_NOBODY;
+    struct own_socket own;
+
+    FOR_EACH(receiver, receivers->items, receivers->count) {
+        if (!receiver_accepts(receiver, destination))
+            continue;
+        if (!find_own(network, receiver->inode, &own))
+            return HELD_BY_HOST;
+        holder = HELD_BY_RUN;
+    }
+    return holder;
+}
+
+enum holder network_holder(struct network *network, struct endpoint *destination, int type)
+{
+    AUTO_RECEIVERS struct receivers receivers = {0};
+    if (destination->port == ANY_PORT)
+        return HELD_BY_NOBODY;
+    if (receivers_find(type, destination->port, &receivers) < 0)
+        return HELD_BY_HOST;
+
+    enum holder holder = holder_among(network, &receivers, destination);
+    FOR_EACH(receiver, receivers.items, holder == HELD_BY_NOBODY ? receivers.count : 0) {
+        struct receiver wished = *receiver;
+        bool reachable = receiver->local.family == AF_INET || destination->family == AF_INET6;
+        if (reachable && network_is_narrowed(network, receiver->inode, &wished.local) &&
+            receiver_accepts(&wished, destination)) {
+            *destination = receiver->local;
+            return holder_among(network, &receivers, destination);
+        }
+    }
+    return holder;
+}
+
+bool network_host_shares(struct network *network, const struct endpoint *local, int type)
+{
+    AUTO_RECEIVERS struct receivers receivers = {0};
+    const struct receiver wished = {.local = *local};
+    struct own_socket own;
+
+    if (receivers_find(type, local->port, &receivers) < 0)
+        return true;
+    FOR_EACH(receiver, receivers.items, receivers.count)
+        if ((receiver_accepts(receiver, local) || receiver_accepts(&wished, &receiver->local)) &&
+            !find_own(network, receiver->inode, &own))
+            return true;
+    return false;
+}

@@ -1,0 +1,47 @@
+/* What a run may reach, and which sockets are its own. */
+#pragma once
+
+#include <pthread.h>
+
+#include "sysemu/base/file_set.h"
+#include "sysemu/net/address.h"
+#include "sysemu/policy/policy.h"
+
+struct net_rules {
+    struct net_rule *items;
+    size_t count;
+};
+
+struct network {
+    struct net_rules allow, listen;
+    struct map host_sockets;      /* a real path or "@name", to the rule's origin */
+    struct file_set socket_files; /* that the run bound */
+    uint64_t secret;              /* in the host's names for the run's Unix sockets */
+
+    pthread_mutex_t lock;
+    struct map own;     /* IP sockets that can receive, by inode */
+    size_t sweep_at;    /* closed ones are dropped when there are this many */
+    struct map aliases; /* see unix_names.h */
+    _Atomic unsigned serial;
+};
+
+int network_init(struct network *network, const struct policy *policy, struct error *error);
+void network_free(struct network *network);
+
+const struct net_rule *net_rules_find(const struct net_rules *rules, const struct endpoint *endpoint, int type);
+
+/* Call before the socket can receive. */
+void network_adopt(struct network *network, int socket);
+
+/* Notes that the socket asked for this wildcard address, and got loopback. */
+void network_narrow(struct network *network, int socket, const struct endpoint *wildcard);
+bool network_is_narrowed(struct network *network, uint32_t inode, struct endpoint *wildcard);
+
+enum holder { HELD_BY_NOBODY, HELD_BY_RUN, HELD_BY_HOST };
+
+/* Who would receive at a local address right now. Asking the kernel each time is what keeps a port that the run has
+ * released from staying open to it. If a narrowed socket would have received it, `destination` becomes that one's. */
+enum holder network_holder(struct network *network, struct endpoint *destination, int type);
+
+/* Whether a socket of the host's receives at an address that overlaps this one. */
+bool network_host_shares(struct network *network, const struct endpoint *local, int type);

@@ -1,0 +1,28 @@
+/* Asking the kernel which sockets would receive what is sent to a port. */
+#pragma once
+
+#include "sysemu/net/address.h"
+
+struct receiver {
+    struct endpoint local;
+    bool ipv6_only; /* false where it is not known */
+    uint32_t inode;
+};
+
+struct receivers {
+    struct receiver *items;
+    size_t count;
+};
+
+enum { ANY_PORT = 0 };
+
+/* Appends the listening TCP sockets, or the bound UDP ones, of both families. Returns 0 or a negative errno. */
+int receivers_find(int type, uint16_t port, struct receivers *found);
+
+/* The two sources that it tries, in this order. */
+int receivers_from_netlink(int family, int type, uint16_t port, struct receivers *found);
+int receivers_from_proc(int family, int type, uint16_t port, struct receivers *found);
+
+void receivers_free(struct receivers *found);
+
+bool receiver_accepts(const struct receiver *receiver, const struct endpoint *destination);

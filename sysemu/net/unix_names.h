@@ -1,0 +1,29 @@
+/* The kernel remembers the name that a Unix socket was bound with, and the supervisor cannot use the guest's: a path
+ * would be looked up on the host, and an abstract name would be in the host's namespace. It binds an alias instead. */
+#pragma once
+
+#include "sysemu/net/network.h"
+
+struct unix_alias {
+    struct sockname given;
+    char path[]; /* absolute, in the view; empty for an abstract name */
+};
+
+bool unix_is_abstract(const struct sockname *name);
+
+/* "@name" for an abstract one. The caller frees it. */
+char *unix_describe(const struct sockname *name);
+
+/* Names a path, which must fit. */
+struct sockname unix_name(const char *path);
+
+/* The run's own name for an abstract one. An alias stays as it is. */
+struct sockname unix_abstract_alias(const struct network *network, const struct sockname *given);
+
+void unix_remember(struct network *network, const struct sockname *alias, const struct sockname *given,
+                   const char *path);
+
+/* What the guest had asked for, for the caller to free; or NULL. */
+struct unix_alias *unix_recall(struct network *network, const struct sockname *alias);
+
+bool unix_has_aliases(struct network *network);

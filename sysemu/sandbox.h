@@ -1,0 +1,23 @@
+/* All the state of one run that handlers share. */
+#pragma once
+
+#include "sysemu/net/network.h"
+#include "sysemu/process/ipc.h"
+#include "sysemu/view/listings.h"
+#include "sysemu/view/view.h"
+
+struct sandbox {
+    struct shield shield;
+    struct view view;
+    struct network network;
+    struct members members;
+    struct ipc ipc;
+    struct listings listings;
+
+    /* Held shared by a call that changes a file, and exclusively by a rename. Taken before any other lock. */
+    pthread_rwlock_t names;
+
+    pid_t launch_group; /* the process group that the run shares with the supervisor, and maybe with others */
+    bool allow_ptrace;
+    bool describe_all; /* every emulated call is logged, so each needs its path */
+};

@@ -1,0 +1,464 @@
+#include "sysemu/table.h"
+
+#include <pthread.h>
+
+#include "sysemu/calls/calls.h"
+#include "sysemu/numbers.h"
+
+#define NATIVE(call, letters)                                                                                          \
+    {                                                                                                                  \
+        SYS_##call, SYSCALL_NATIVE, #call, .arguments = (letters)                                                      \
+    }
+#define EMULATED(call, letters, ...)                                                                                   \
+    {                                                                                                                  \
+        SYS_##call, SYSCALL_EMULATED, #call, (letters), .handler = __VA_ARGS__                                         \
+    }
+#define REFUSED(call, letters, why)                                                                                    \
+    {                                                                                                                  \
+        SYS_##call, SYSCALL_REFUSED, #call, (letters), .reason = (why)                                                 \
+    }
+#define ABSENT(call, letters, why)                                                                                     \
+    {                                                                                                                  \
+        SYS_##call, SYSCALL_ABSENT, #call, (letters), .reason = (why)                                                  \
+    }
+
+static const char namespaces[] = "namespaces would change what paths and pids mean";
+static const char mounts[] = "mounts lie outside the view";
+static const char kernel[] = "it opens a part of the kernel that the filter cannot watch";
+static const char keyrings[] = "keyrings hold the user's credentials";
+static const char handles[] = "file handles bypass paths";
+static const char others[] = "it reaches into another process";
+static const char host[] = "it administers the host";
+static const char ring[] = "io_uring bypasses the filter";
+static const char hidden_flags[] = "its flags lie in memory, where the filter cannot read them";
+static const char landlock[] = "a guest's rules would not bind the calls that are made for it";
+static const char rare[] = "programs do without it";
+
+const struct syscall syscall_table[] = {
+    /* Descriptors that the guest holds already */
+    NATIVE(read, "fpn"),
+    NATIVE(write, "fpn"),
+    NATIVE(readv, "fpn"),
+    NATIVE(writev, "fpn"),
+    NATIVE(pread64, "fpnn"),
+    NATIVE(pwrite64, "fpnn"),
+    NATIVE(preadv, "fpnnn"),
+    NATIVE(pwritev, "fpnnn"),
+    NATIVE(preadv2, "fpnnnx"),
+    NATIVE(pwritev2, "fpnnnx"),
+    NATIVE(lseek, "fni"),
+    NATIVE(close, "f"),
+    NATIVE(close_range, "ffx"),
+    NATIVE(dup, "f"),
+    NATIVE(dup3, "ffx"),
+    NATIVE(pipe2, "px"),
+    NATIVE(fstat, "fp"),
+    NATIVE(fstatfs, "fp"),
+    NATIVE(fchdir, "f"),
+    NATIVE(fgetxattr, "fspn"),
+    NATIVE(flistxattr, "fpn"),
+    NATIVE(fsync, "f"),
+    NATIVE(fdatasync, "f"),
+    NATIVE(sync, ""),
+    NATIVE(syncfs, "f"),
+    NATIVE(sync_file_range, "fnnx"),
+    NATIVE(ftruncate, "fn"),
+    NATIVE(fallocate, "fxnn"),
+    NATIVE(fadvise64, "fnni"),
+    NATIVE(readahead, "fnn"),
+    NATIVE(cachestat, "fppx"),
+    NATIVE(sendfile, "ffpn"),
+    NATIVE(splice, "fpfpnx"),
+    NATIVE(tee, "ffnx"),
+    NATIVE(vmsplice, "fpnx"),
+    NATIVE(copy_file_range, "fpfpnx"),
+    NATIVE(memfd_create, "sx"),
+    NATIVE(umask, "m"),
+    EMULATED(fcntl, "fin", sys_fcntl, .native = fcntl_native),
+    EMULATED(ioctl, "fxp", sys_ioctl, .native = ioctl_native),
+    EMULATED(flock, "fx", sys_flock, .flags = ROW_HELD | ROW_MAY_WAIT),
+
+    /* Waiting */
+    NATIVE(ppoll, "pnppn"),
+    NATIVE(pselect6, "ippppp"),
+    NATIVE(epoll_create1, "x"),
+    NATIVE(epoll_ctl, "fifp"),
+    NATIVE(epoll_pwait, "fpiipn"),
+    NATIVE(epoll_pwait2, "fpippn"),
+    NATIVE(eventfd2, "nx"),
+    NATIVE(signalfd4, "fpnx"),
+    NATIVE(inotify_init1, "x"),
+    NATIVE(inotify_rm_watch, "fi"),
+    NATIVE(futex, "pinppn"),
+    NATIVE(futex_waitv, "pnxpi"),
+    NATIVE(futex_wake, "pxix"),
+    NATIVE(futex_wait, "pnxxpi"),
+    NATIVE(futex_requeue, "pxii"),
+    NATIVE(io_setup, "np"),
+    NATIVE(io_destroy, "n"),
+    NATIVE(io_submit, "nnp"),
+    NATIVE(io_cancel, "npp"),
+    NATIVE(io_getevents, "nnnpp"),
+    NATIVE(io_pgetevents, "nnnppp"),
+    NATIVE(restart_syscall, ""),
+
+    /* Paths */
+    EMULATED(openat, "dPxm", sys_openat),
+    EMULATED(openat2, "dPpn", sys_openat2, .flags = ROW_RECENT),
+    EMULATED(newfstatat, "dPpx", sys_newfstatat),
+    EMULATED(statx, "dPxxp", sys_statx),
+    EMULATED(statfs, "Pp", sys_statfs),
+    EMULATED(faccessat, "dPx", sys_faccessat),
+    EMULATED(faccessat2, "dPxx", sys_faccessat2, .flags = ROW_RECENT),
+    EMULATED(readlinkat, "dPpn", sys_readlinkat),
+    EMULATED(mkdirat, "dPm", sys_mkdirat),
+    EMULATED(mknodat, "dPmn", sys_mknodat),
+    EMULATED(unlinkat, "dPx", sys_unlinkat),
+    EMULATED(renameat, "dPdP", sys_renameat),
+    EMULATED(renameat2, "dPdPx", sys_renameat2),
+    EMULATED(linkat, "dPdPx", sys_linkat),
+    EMULATED(symlinkat, "sdP", sys_symlinkat),
+    EMULATED(fchmod, "fm", sys_fchmod),
+    EMULATED(fchmodat, "dPm", sys_fchmodat),
+    EMULATED(fchmodat2, "dPmx", sys_fchmodat2, .flags = ROW_RECENT),
+    EMULATED(fchown, "fii", sys_fchown),
+    EMULATED(fchownat, "dPiix", sys_fchownat),
+    EMULATED(utimensat, "dPpx", sys_utimensat),
+    EMULATED(truncate, "Pn", sys_truncate),
+    EMULATED(file_getattr, "dPpnx", sys_file_getattr, .flags = ROW_RECENT),
+    EMULATED(file_setattr, "dPpnx", sys_file_setattr, .flags = ROW_RECENT),
+    EMULATED(getxattr, "Pspn", sys_getxattr),
+    EMULATED(lgetxattr, "Pspn", sys_lgetxattr),
+    EMULATED(getxattrat, "dPxspn", sys_getxattrat, .flags = ROW_RECENT),
+    EMULATED(listxattr, "Ppn", sys_listxattr),
+    EMULATED(llistxattr, "Ppn", sys_llistxattr),
+    EMULATED(listxattrat, "dPxpn", sys_listxattrat, .flags = ROW_RECENT),
+    EMULATED(setxattr, "Pspnx", sys_setxattr),
+    EMULATED(lsetxattr, "Pspnx", sys_lsetxattr),
+    EMULATED(fsetxattr, "fspnx", sys_fsetxattr),
+    EMULATED(setxattrat, "dPxspn", sys_setxattrat, .flags = ROW_RECENT),
+    EMULATED(removexattr, "Ps", sys_removexattr),
+    EMULATED(lremovexattr, "Ps", sys_lremovexattr),
+    EMULATED(fremovexattr, "fs", sys_fremovexattr),
+    EMULATED(removexattrat, "dPxs", sys_removexattrat, .flags = ROW_RECENT),
+    EMULATED(inotify_add_watch, "fPx", sys_inotify_add_watch),
+    EMULATED(getcwd, "pn", sys_getcwd),
+    EMULATED(chdir, "P", sys_chdir, .flags = ROW_HELD),
+    EMULATED(getdents64, "fpn", sys_getdents64),
+    EMULATED(execve, "Ppp", sys_execve, .flags = ROW_HELD),
+    EMULATED(execveat, "dPppx", sys_execveat, .flags = ROW_HELD),
+
+    /* Sockets */
+    NATIVE(accept, "fpp"),
+    NATIVE(accept4, "fppx"),
+    NATIVE(recvfrom, "fpnxpp"),
+    NATIVE(recvmsg, "fpx"),
+    NATIVE(recvmmsg, "fpnxp"),
+    NATIVE(shutdown, "fi"),
+    NATIVE(getsockopt, "fiipp"),
+    EMULATED(socket, "iii", sys_socket, .native = socket_native),
+    EMULATED(socketpair, "iiip", sys_socket, .native = socketpair_native),
+    EMULATED(setsockopt, "fiipn", sys_setsockopt, .native = setsockopt_native),
+    EMULATED(connect, "fan", sys_connect),
+    EMULATED(bind, "fan", sys_bind),
+    EMULATED(listen, "fi", sys_listen),
+    EMULATED(sendto, "fpnxan", sys_sendto, .native = sendto_native),
+    EMULATED(sendmsg, "fpx", sys_sendmsg, .flags = ROW_HELD),
+    EMULATED(sendmmsg, "fpnx", sys_sendmmsg),
+    EMULATED(getsockname, "fpp", sys_getsockname),
+    EMULATED(getpeername, "fpp", sys_getpeername),
+
+    /* Memory */
+    NATIVE(brk, "p"),
+    NATIVE(mprotect, "pnx"),
+    NATIVE(pkey_mprotect, "pnxi"),
+    NATIVE(pkey_alloc, "xx"),
+    NATIVE(pkey_free, "i"),
+    NATIVE(msync, "pnx"),
+    NATIVE(mincore, "pnp"),
+    NATIVE(mlock, "pn"),
+    NATIVE(mlock2, "pnx"),
+    NATIVE(munlock, "pn"),
+    NATIVE(mlockall, "x"),
+    NATIVE(munlockall, ""),
+    NATIVE(mseal, "pnx"),
+    NATIVE(map_shadow_stack, "pnx"),
+    NATIVE(membarrier, "ixi"),
+    NATIVE(mbind, "pnipnx"),
+    NATIVE(get_mempolicy, "ppnpx"),
+    NATIVE(set_mempolicy, "ipn"),
+    NATIVE(set_mempolicy_home_node, "pnnx"),
+    EMULATED(mmap, "pnxxfn", sys_reserved_memory, .native = mmap_native),
+    EMULATED(munmap, "pn", sys_low_range, .native = unreserved_native),
+    EMULATED(mremap, "pnnxp", sys_mremap, .native = mremap_native),
+    EMULATED(shmdt, "p", sys_reserved_memory, .native = unreserved_native),
+    EMULATED(madvise, "pni", sys_low_range, .native = unreserved_native),
+
+    /* The caller itself */
+    NATIVE(exit, "i"),
+    NATIVE(exit_group, "i"),
+    NATIVE(wait4, "tpxp"),
+    NATIVE(waitid, "itpxp"),
+    NATIVE(getpid, ""),
+    NATIVE(getppid, ""),
+    NATIVE(gettid, ""),
+    NATIVE(setsid, ""),
+    NATIVE(set_tid_address, "p"),
+    NATIVE(set_robust_list, "pn"),
+    NATIVE(rseq, "pnxn"),
+    NATIVE(getuid, ""),
+    NATIVE(geteuid, ""),
+    NATIVE(getgid, ""),
+    NATIVE(getegid, ""),
+    NATIVE(getresuid, "ppp"),
+    NATIVE(getresgid, "ppp"),
+    NATIVE(getgroups, "ip"),
+    NATIVE(setuid, "i"),
+    NATIVE(setgid, "i"),
+    NATIVE(setreuid, "ii"),
+    NATIVE(setregid, "ii"),
+    NATIVE(setresuid, "iii"),
+    NATIVE(setresgid, "iii"),
+    NATIVE(setfsuid, "i"),
+    NATIVE(setfsgid, "i"),
+    NATIVE(setgroups, "ip"),
+    NATIVE(capget, "pp"),
+    NATIVE(capset, "pp"),
+    NATIVE(getrlimit, "ip"),
+    NATIVE(getrusage, "ip"),
+    NATIVE(times, "p"),
+    NATIVE(sched_yield, ""),
+    NATIVE(sched_get_priority_max, "i"),
+    NATIVE(sched_get_priority_min, "i"),
+    NATIVE(getcpu, "ppp"),
+    NATIVE(uname, "p"),
+    NATIVE(sysinfo, "p"),
+    NATIVE(getrandom, "pnx"),
+    NATIVE(personality, "x"),
+    EMULATED(clone, "xpppn", sys_clone, .native = clone_native),
+    EMULATED(prctl, "innnn", sys_prctl, .native = prctl_native),
+    EMULATED(seccomp, "ixp", sys_seccomp, .native = seccomp_native),
+    EMULATED(setrlimit, "ip", sys_setrlimit),
+
+    /* Signals and time */
+    NATIVE(rt_sigaction, "gppn"),
+    NATIVE(rt_sigprocmask, "ippn"),
+    NATIVE(rt_sigreturn, ""),
+    NATIVE(rt_sigpending, "pn"),
+    NATIVE(rt_sigsuspend, "pn"),
+    NATIVE(rt_sigtimedwait, "pppn"),
+    NATIVE(sigaltstack, "pp"),
+    NATIVE(nanosleep, "pp"),
+    NATIVE(clock_nanosleep, "ixpp"),
+    NATIVE(clock_gettime, "ip"),
+    NATIVE(clock_getres, "ip"),
+    NATIVE(gettimeofday, "pp"),
+    NATIVE(getitimer, "ip"),
+    NATIVE(setitimer, "ipp"),
+    NATIVE(timer_create, "ipp"),
+    NATIVE(timer_settime, "ixpp"),
+    NATIVE(timer_gettime, "ip"),
+    NATIVE(timer_getoverrun, "i"),
+    NATIVE(timer_delete, "i"),
+    NATIVE(timerfd_create, "ix"),
+    NATIVE(timerfd_settime, "fxpp"),
+    NATIVE(timerfd_gettime, "fp"),
+
+    /* Other processes */
+    EMULATED(kill, "tg", sys_kill),
+    EMULATED(tkill, "tg", sys_on_task),
+    EMULATED(tgkill, "ttg", sys_on_task),
+    EMULATED(rt_sigqueueinfo, "tgp", sys_on_task),
+    EMULATED(rt_tgsigqueueinfo, "ttgp", sys_on_task),
+    EMULATED(pidfd_open, "tx", sys_on_task),
+    EMULATED(pidfd_send_signal, "fgpx", sys_pidfd_send_signal),
+    EMULATED(process_vm_readv, "tpnpnx", sys_on_task),
+    EMULATED(process_vm_writev, "tpnpnx", sys_on_task),
+    EMULATED(ptrace, "itpp", sys_ptrace),
+    EMULATED(setpgid, "tt", sys_setpgid),
+    EMULATED(prlimit64, "tipp", sys_prlimit64, .native = prlimit_native),
+    EMULATED(getpriority, "it", sys_priority, .native = priority_native),
+    EMULATED(setpriority, "iti", sys_priority, .native = priority_native),
+    EMULATED(ioprio_get, "it", sys_priority),
+    EMULATED(ioprio_set, "iti", sys_priority),
+    EMULATED(getpgid, "t", sys_on_task, .native = self_native),
+    EMULATED(getsid, "t", sys_on_task, .native = self_native),
+    EMULATED(sched_setaffinity, "tnp", sys_on_task, .native = self_native),
+    EMULATED(sched_getaffinity, "tnp", sys_on_task, .native = self_native),
+    EMULATED(sched_setparam, "tp", sys_on_task, .native = self_native),
+    EMULATED(sched_getparam, "tp", sys_on_task, .native = self_native),
+    EMULATED(sched_setscheduler, "tip", sys_on_task, .native = self_native),
+    EMULATED(sched_getscheduler, "t", sys_on_task, .native = self_native),
+    EMULATED(sched_setattr, "tpx", sys_on_task, .native = self_native),
+    EMULATED(sched_getattr, "tpnx", sys_on_task, .native = self_native),
+    EMULATED(sched_rr_get_interval, "tp", sys_on_task, .native = self_native),
+    EMULATED(get_robust_list, "tpp", sys_on_task, .native = self_native),
+    EMULATED(migrate_pages, "tnpp", sys_on_task, .native = self_native),
+    EMULATED(move_pages, "tnpppx", sys_on_task, .native = self_native),
+
+    /* System V IPC and message queues */
+    EMULATED(shmget, "inx", sys_shmget),
+    EMULATED(shmat, "ipx", sys_shmat),
+    EMULATED(shmctl, "iip", sys_shmctl),
+    EMULATED(semget, "iix", sys_semget),
+    EMULATED(semop, "ipn", sys_semop),
+    EMULATED(semtimedop, "ipnp", sys_semop),
+    EMULATED(semctl, "iiip", sys_semctl),
+    EMULATED(msgget, "ix", sys_msgget),
+    EMULATED(msgsnd, "ipnx", sys_msgop),
+    EMULATED(msgrcv, "ipnnx", sys_msgop),
+    EMULATED(msgctl, "iip", sys_msgctl),
+    EMULATED(mq_open, "sxmp", sys_mq_open),
+    EMULATED(mq_unlink, "s", sys_mq_unlink),
+    NATIVE(mq_timedsend, "fpnnp"),
+    NATIVE(mq_timedreceive, "fpnpp"),
+    NATIVE(mq_notify, "fp"),
+    NATIVE(mq_getsetattr, "fpp"),
+
+    /* Refused */
+    REFUSED(unshare, "x", namespaces),
+    REFUSED(setns, "fx", namespaces),
+    REFUSED(mount, "PPsxp", mounts),
+    REFUSED(umount2, "Px", mounts),
+    REFUSED(pivot_root, "PP", mounts),
+    REFUSED(chroot, "P", mounts),
+    REFUSED(open_tree, "dPx", mounts),
+    REFUSED(open_tree_attr, "dPxpn", mounts),
+    REFUSED(move_mount, "dPdPx", mounts),
+    REFUSED(fsopen, "sx", mounts),
+    REFUSED(fsconfig, "fispi", mounts),
+    REFUSED(fsmount, "fxx", mounts),
+    REFUSED(fspick, "dPx", mounts),
+    REFUSED(mount_setattr, "dPxpn", mounts),
+    REFUSED(statmount, "ppnx", mounts),
+    REFUSED(listmount, "ppnx", mounts),
+    REFUSED(bpf, "ipn", kernel),
+    REFUSED(perf_event_open, "ptifx", kernel),
+    REFUSED(userfaultfd, "x", kernel),
+    REFUSED(fanotify_init, "xx", kernel),
+    REFUSED(fanotify_mark, "fxxdP", kernel),
+    REFUSED(add_key, "sspni", keyrings),
+    REFUSED(request_key, "sssi", keyrings),
+    REFUSED(keyctl, "innnn", keyrings),
+    REFUSED(name_to_handle_at, "dPppx", handles),
+    REFUSED(open_by_handle_at, "fpx", handles),
+    REFUSED(kcmp, "ttinn", others),
+    REFUSED(pidfd_getfd, "ffx", others),
+    REFUSED(process_madvise, "fpnix", others),
+    REFUSED(process_mrelease, "fx", others),
+    REFUSED(reboot, "iiip", host),
+    REFUSED(kexec_load, "nnpx", host),
+    REFUSED(kexec_file_load, "ffnsx", host),
+    REFUSED(init_module, "pns", host),
+    REFUSED(finit_module, "fsx", host),
+    REFUSED(delete_module, "sx", host),
+    REFUSED(swapon, "Px", host),
+    REFUSED(swapoff, "P", host),
+    REFUSED(acct, "P", host),
+    REFUSED(quotactl, "iPip", host),
+    REFUSED(quotactl_fd, "fiip", host),
+    REFUSED(syslog, "ipi", host),
+    REFUSED(vhangup, "", host),
+    REFUSED(sethostname, "sn", host),
+    REFUSED(setdomainname, "sn", host),
+    REFUSED(settimeofday, "pp", host),
+    REFUSED(clock_settime, "ip", host),
+    REFUSED(clock_adjtime, "ip", host),
+    REFUSED(adjtimex, "p", host),
+    REFUSED(lsm_set_self_attr, "ipnx", host),
+    REFUSED(io_uring_enter, "fnnxpn", ring),
+    REFUSED(io_uring_register, "fipn", ring),
+
+    /* Absent */
+    ABSENT(clone3, "pn", hidden_flags),
+    ABSENT(io_uring_setup, "np", ring),
+    ABSENT(landlock_create_ruleset, "pnx", landlock),
+    ABSENT(landlock_add_rule, "fipx", landlock),
+    ABSENT(landlock_restrict_self, "fx", landlock),
+    ABSENT(remap_file_pages, "pnxnx", rare),
+    ABSENT(memfd_secret, "x", rare),
+    ABSENT(lsm_get_self_attr, "ippx", rare),
+    ABSENT(lsm_list_modules, "ppx", rare),
+
+#ifdef SYS_open
+    /* Calls that newer architectures lack */
+    NATIVE(dup2, "ff"),
+    NATIVE(pipe, "p"),
+    NATIVE(poll, "pni"),
+    NATIVE(select, "ipppp"),
+    NATIVE(pause, ""),
+    NATIVE(alarm, "n"),
+    NATIVE(time, "p"),
+    NATIVE(getpgrp, ""),
+    NATIVE(fork, ""),
+    NATIVE(vfork, ""),
+    EMULATED(arch_prctl, "ip", sys_arch_prctl, .native = arch_prctl_native),
+    NATIVE(epoll_create, "i"),
+    NATIVE(epoll_wait, "fpii"),
+    NATIVE(eventfd, "n"),
+    NATIVE(signalfd, "fpn"),
+    NATIVE(inotify_init, ""),
+    EMULATED(open, "Pxm", sys_open),
+    EMULATED(creat, "Pm", sys_creat),
+    EMULATED(stat, "Pp", sys_stat),
+    EMULATED(lstat, "Pp", sys_lstat),
+    EMULATED(access, "Px", sys_access),
+    EMULATED(readlink, "Ppn", sys_readlink),
+    EMULATED(mkdir, "Pm", sys_mkdir),
+    EMULATED(mknod, "Pmn", sys_mknod),
+    EMULATED(unlink, "P", sys_unlink),
+    EMULATED(rmdir, "P", sys_rmdir),
+    EMULATED(rename, "PP", sys_rename),
+    EMULATED(link, "PP", sys_link),
+    EMULATED(symlink, "sP", sys_symlink),
+    EMULATED(chmod, "Pm", sys_chmod),
+    EMULATED(chown, "Pii", sys_chown),
+    EMULATED(lchown, "Pii", sys_lchown),
+    EMULATED(utime, "Pp", sys_utime),
+    EMULATED(utimes, "Pp", sys_utimes),
+    EMULATED(futimesat, "dPp", sys_futimesat),
+    EMULATED(getdents, "fpn", sys_getdents),
+    REFUSED(iopl, "i", host),
+    REFUSED(ioperm, "nni", host),
+    REFUSED(modify_ldt, "ipn", kernel),
+    ABSENT(uselib, "P", rare),
+    ABSENT(ustat, "np", rare),
+    ABSENT(sysfs, "inn", rare),
+#endif
+};
+
+const size_t syscall_count = ARRAY_LEN(syscall_table);
+
+static const struct syscall *by_number[1024];
+
+static void index_table(void)
+{
+    FOR_EACH(row, syscall_table, syscall_count)
+        by_number[row->number] = row;
+}
+
+const struct syscall *syscall_find(long number)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, index_table);
+    return number >= 0 && (size_t)number < ARRAY_LEN(by_number) ? by_number[number] : NULL;
+}
+
+static bool case_holds(const struct native_case *native, const uint64_t args[6])
+{
+    FOR_EACH(condition, native->all, ARRAY_LEN(native->all)) {
+        uint64_t argument = args[condition->argument];
+        if ((condition->test == IS_MASKED && (argument & condition->mask) != condition->value) ||
+            (condition->test == IS_AT_LEAST && argument < condition->value))
+            return false;
+    }
+    return true;
+}
+
+bool syscall_is_native(const struct syscall *row, const uint64_t args[6])
+{
+    for (const struct native_case *native = row->native; native && native->all[0].test != IS_UNSET; native++)
+        if (case_holds(native, args))
+            return true;
+    return row->kind == SYSCALL_NATIVE;
+}
