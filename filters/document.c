@@ -1,0 +1,160 @@
+#include "filters/document.h"
+
+#include "sysemu/base/map.h"
+
+enum { MAX_EXPANDED = 4 * PROFILE_MAX_BYTES };
+
+/* A first pass over the events, before any tree is built. Sizes count each alias as what it stands for. */
+struct survey {
+    size_t size, depth, documents;
+    struct {
+        char *anchor;
+        size_t start;
+    } open[PROFILE_MAX_DEPTH];
+    struct map sizes; /* by anchor */
+};
+
+static void open_parser(yaml_parser_t *parser, const struct text *text)
+{
+    if (!yaml_parser_initialize(parser))
+        die("out of memory");
+    yaml_parser_set_input_string(parser, (const unsigned char *)text_string(text), text->length);
+}
+
+static const char *line_at(const struct text *text, size_t number)
+{
+    const char *line = text_string(text);
+    for (const char *end; number-- && (end = strchr(line, '\n'));)
+        line = end + 1;
+    return line;
+}
+
+static const char *advice_for(const yaml_parser_t *parser, const struct text *text)
+{
+    const char *start = line_at(text, parser->problem_mark.line);
+    AUTO_FREE char *line = copy_bytes(start, strcspn(start, "\n"));
+
+    if (parser->context && strstr(parser->context, "alias"))
+        return "; put quotes around a value that starts with *";
+    if (strcspn(line, "\t") < strspn(line, " \t"))
+        return "; indent with spaces, not tabs";
+    if (strstr(line, "]:") || strchr(line, '@'))
+        return "; put quotes around a value that starts with [ or @";
+    return "";
+}
+
+static int describe_problem(const yaml_parser_t *parser, const char *name, const struct text *text, struct error *error)
+{
+    size_t line = parser->problem_mark.line + 1;
+    if (parser->error == YAML_READER_ERROR) {
+        for (size_t i = 0; i < smaller(parser->problem_offset, text->length); i++)
+            line += text->data[i] == '\n';
+        return FAIL(error, "%s:%zu: %s; save the file as UTF-8 text", name, line, parser->problem);
+    }
+    if (parser->context && parser->context_mark.line != parser->problem_mark.line &&
+        (strstr(parser->context, "flow") || strstr(parser->context, "quoted") || strstr(parser->context, "simple key")))
+        line = parser->context_mark.line + 1; /* where the unclosed thing began */
+    return FAIL(error, "%s:%zu: %s%s%s%s", name, line, parser->problem ? parser->problem : "cannot be parsed",
+                parser->context ? " " : "", parser->context ? parser->context : "", advice_for(parser, text));
+}
+
+static void note_anchor(struct survey *survey, const char *anchor, size_t size)
+{
+    if (anchor)
+        map_put(&survey->sizes, anchor, strlen(anchor), (void *)size);
+}
+
+static const char *check_tag(const yaml_char_t *tag)
+{
+    return tag && !starts_with((const char *)tag, "tag:yaml.org")
+               ? "tags have no meaning here; put quotes around a value that starts with !"
+               : NULL;
+}
+
+static const char *open_collection(struct survey *survey, const yaml_char_t *anchor, const yaml_char_t *tag)
+{
+    if (survey->depth == PROFILE_MAX_DEPTH)
+        return "nested more than 32 levels deep";
+    survey->open[survey->depth].anchor = anchor ? copy_string((const char *)anchor) : NULL;
+    survey->open[survey->depth++].start = survey->size++;
+    return check_tag(tag);
+}
+
+static const char *survey_event(struct survey *survey, const yaml_event_t *event)
+{
+    const char *alias;
+    size_t size;
+
+    if (survey->documents > 1 && event->type != YAML_DOCUMENT_END_EVENT && event->type != YAML_STREAM_END_EVENT &&
+        !(event->type == YAML_SCALAR_EVENT && !event->data.scalar.length))
+        return "a profile is one document, and this line is in a second";
+    switch (event->type) {
+    case YAML_DOCUMENT_START_EVENT:
+        survey->documents++;
+        return NULL;
+    case YAML_SEQUENCE_START_EVENT:
+        return open_collection(survey, event->data.sequence_start.anchor, event->data.sequence_start.tag);
+    case YAML_MAPPING_START_EVENT:
+        return open_collection(survey, event->data.mapping_start.anchor, event->data.mapping_start.tag);
+    case YAML_SEQUENCE_END_EVENT:
+    case YAML_MAPPING_END_EVENT:
+        if (survey->depth == 0)
+            return "cannot be parsed";
+        survey->depth--;
+        note_anchor(survey, survey->open[survey->depth].anchor, survey->size - survey->open[survey->depth].start);
+        free(survey->open[survey->depth].anchor);
+        return NULL;
+    case YAML_SCALAR_EVENT:
+        note_anchor(survey, (const char *)event->data.scalar.anchor, event->data.scalar.length + 1);
+        survey->size += event->data.scalar.length + 1;
+        if (memchr(event->data.scalar.value, '\0', event->data.scalar.length))
+            return "a value has a NUL in it";
+        return check_tag(event->data.scalar.tag);
+    case YAML_ALIAS_EVENT:
+        alias = (const char *)event->data.alias.anchor;
+        size = (size_t)map_get(&survey->sizes, alias, strlen(alias));
+        survey->size += size;
+        if (!size)
+            return "this alias has no anchor; put quotes around a value that starts with *";
+        return survey->size > MAX_EXPANDED ? "its aliases expand to more than 4 MiB" : NULL;
+    default:
+        return NULL;
+    }
+}
+
+static int survey_text(const char *name, const struct text *text, struct error *error)
+{
+    struct survey survey = {0};
+    yaml_parser_t parser;
+    int result = 0;
+
+    open_parser(&parser, text);
+    for (bool ended = false; !ended && result == 0;) {
+        yaml_event_t event;
+        if (!yaml_parser_parse(&parser, &event)) {
+            result = describe_problem(&parser, name, text, error);
+            break;
+        }
+        const char *problem = survey_event(&survey, &event);
+        if (problem)
+            result = FAIL(error, "%s:%zu: %s", name, event.start_mark.line + 1, problem);
+        ended = event.type == YAML_STREAM_END_EVENT;
+        yaml_event_delete(&event);
+    }
+    while (survey.depth)
+        free(survey.open[--survey.depth].anchor);
+    map_clear(&survey.sizes, NULL);
+    yaml_parser_delete(&parser);
+    return result;
+}
+
+int document_load(yaml_document_t *document, const char *name, const struct text *text, struct error *error)
+{
+    yaml_parser_t parser;
+    if (survey_text(name, text, error) < 0)
+        return -1;
+    open_parser(&parser, text);
+    int result = yaml_parser_load(&parser, document) ? 0 : describe_problem(&parser, name, text, error);
+    yaml_parser_delete(&parser);
+    return result;
+}

@@ -1,0 +1,170 @@
+#include "filters/keys.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "sysemu/base/path.h"
+#include "sysemu/net/address.h"
+#include "sysemu/policy/glob.h"
+
+enum { MAX_SETTINGS = 100000 };
+
+const struct key_info key_infos[KEY_COUNT] = {
+    [KEY_READ] = {"files", "read", SHAPE_LIST},       [KEY_WRITE] = {"files", "write", SHAPE_LIST},
+    [KEY_HIDE] = {"files", "hide", SHAPE_LIST},       [KEY_GUARD] = {"files", "guard", SHAPE_LIST},
+    [KEY_UNHIDE] = {"files", "unhide", SHAPE_LIST},   [KEY_UNGUARD] = {"files", "unguard", SHAPE_LIST},
+    [KEY_ALLOW] = {"network", "allow", SHAPE_LIST},   [KEY_SOCKET] = {"network", "sockets", SHAPE_LIST},
+    [KEY_LISTEN] = {"network", "listen", SHAPE_LIST}, [KEY_ENV_PASS] = {"env", "pass", SHAPE_LIST},
+    [KEY_ENV_SET] = {"env", "set", SHAPE_MAP},        [KEY_AUDIT_LEVEL] = {"audit", "level", SHAPE_ONE},
+    [KEY_PTRACE] = {"process", "ptrace", SHAPE_ONE},
+};
+
+char *source_path(const struct source *source, const char *path)
+{
+    if (path[0] == '~' && (!path[1] || path[1] == '/'))
+        return format_string("%s%s", source->home, path + 1);
+    return path_from(source->directory, path);
+}
+
+/* PATH[:AT]. AT is absolute, so any other colon belongs to the path. */
+static int check_mount(struct setting *setting, const char *value, const struct source *source, struct error *error)
+{
+    AUTO_FREE char *path = copy_string(value);
+    char *colon = strrchr(path, ':');
+
+    if (colon && (colon[1] == '/' || colon[1] == '~')) {
+        AUTO_FREE char *at = source_path(source, colon + 1);
+        struct text clean = {0};
+        text_set(&clean, "/");
+        path_extend(&clean, at);
+        setting->second = text_take(&clean);
+        *colon = '\0';
+        if (equal(setting->second, "/"))
+            return FAIL(error, "nothing can be shown at /");
+    }
+    if (!*path)
+        return FAIL(error, "'%s' has no path before the colon", value);
+    setting->value = source_path(source, path);
+    if (colon && !setting->second && access(setting->value, F_OK) < 0)
+        return FAIL(error, "in '%s', what follows the colon must be an absolute path", value);
+    return 0;
+}
+
+static int check_pattern(const char *value, struct error *error)
+{
+    struct glob glob;
+    if (glob_compile(&glob, value, error) < 0)
+        return -1;
+    glob_free(&glob);
+    return 0;
+}
+
+/* A name that is passed may end in "*". */
+static int check_variable(const char *name, bool passed, struct error *error)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) || (name[length] && strchr("_.-", name[length])))
+        length++;
+    if (!length || (name[length] && !(passed && equal(name + length, "*"))))
+        return FAIL(error, "'%s' is not a variable's name", name);
+    return 0;
+}
+
+static int check_level(const char *value, struct error *error)
+{
+    if (equal(value, "all"))
+        return FAIL(error, "this version cannot log at level 'all'; the fullest is 'files'");
+    if (!among("denials actions files", value, strlen(value)))
+        return FAIL(error, "'%s' is not a level; give denials, actions or files", value);
+    return 0;
+}
+
+static int check_switch(struct setting *setting, const char *value, struct error *error)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; i < ARRAY_LEN(words); i++) {
+        if (strcasecmp(value, words[i]) == 0) {
+            setting->value = copy_string(words[i % 2]);
+            return 0;
+        }
+    }
+    return FAIL(error, "'%s' is neither true nor false", value);
+}
+
+/* A pattern with a stray blank in it would be accepted, and match nothing. */
+static int check_blanks(const char *value, struct error *error)
+{
+    if (!*value)
+        return FAIL(error, "the value is empty");
+    if (strpbrk(value, "\n\r\t") || value[0] == ' ' || strstr(value, "\xc2\xa0") || strstr(value, "\xe2\x80\x8b"))
+        return FAIL(error, "'%s' has a line break, a tab or a stray blank in it", value);
+    if (starts_with(value, "\xe2\x80\x9c") || starts_with(value, "\xe2\x80\x98"))
+        return FAIL(error, "%s has typographic quotes; use plain ones", value);
+    return 0;
+}
+
+static int check(struct setting *setting, const char *value, const struct source *source, struct error *error)
+{
+    struct net_rule rule;
+
+    if (check_blanks(value, error) < 0)
+        return -1;
+    switch (setting->key) {
+    case KEY_READ:
+    case KEY_WRITE:
+        return check_mount(setting, value, source, error);
+    case KEY_SOCKET:
+        setting->value = value[0] == '@' ? NULL : source_path(source, value);
+        return 0;
+    case KEY_ALLOW:
+        return net_rule_parse(&rule, value, error);
+    case KEY_LISTEN:
+        return net_rule_parse_listener(&rule, value, error);
+    case KEY_ENV_PASS:
+    case KEY_ENV_SET:
+        return check_variable(value, setting->key == KEY_ENV_PASS, error);
+    case KEY_AUDIT_LEVEL:
+        return check_level(value, error);
+    case KEY_PTRACE:
+        return check_switch(setting, value, error);
+    default:
+        return check_pattern(value, error);
+    }
+}
+
+int policy_add(struct policy *policy, enum key key, const char *value, const char *second, const struct source *source,
+               struct error *error)
+{
+    struct setting setting = {.key = key, .builtin = source->builtin};
+
+    if (policy->count >= MAX_SETTINGS)
+        return FAIL(error, "there are more than %d rules", MAX_SETTINGS);
+    if (check(&setting, value, source, error) < 0) {
+        free(setting.value);
+        free(setting.second);
+        return -1;
+    }
+    if (!setting.value)
+        setting.value = copy_string(value);
+    if (second)
+        setting.second = copy_string(second);
+    setting.origin = copy_string(source->origin);
+    *APPEND(policy->settings, policy->count) = setting;
+    return 0;
+}
+
+char *setting_text(const struct setting *setting)
+{
+    return setting->second ? format_string("%s:%s", setting->value, setting->second) : copy_string(setting->value);
+}
+
+bool setting_is_live(const struct policy *policy, const struct setting *setting)
+{
+    enum shape shape = key_infos[setting->key].shape;
+    if (shape == SHAPE_LIST)
+        return true;
+    for (const struct setting *later = setting + 1; later < policy->settings + policy->count; later++)
+        if (later->key == setting->key && (shape == SHAPE_ONE || equal(later->value, setting->value)))
+            return false;
+    return true;
+}

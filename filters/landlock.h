@@ -1,0 +1,18 @@
+/* The view, compiled to Landlock rulesets: the second wall, behind the emulation. */
+#pragma once
+
+#include "sysemu/view/view.h"
+
+/* 0 if the host has no Landlock. */
+int landlock_version(void);
+
+/* Holds the supervisor, which opens every file for the guest, to the view and to the NULL-ended `own` directories.
+ * Call before it starts any thread. */
+int landlock_confine_supervisor(const struct view *view, const char *const own[], struct error *error);
+
+/* The only files that a guest opens by itself are those that it runs. It makes no connection by itself, and signals
+ * nothing outside the run. Returns a ruleset's descriptor. */
+int landlock_guest_ruleset(const struct view *view, struct error *error);
+
+/* Returns 0 or a negative errno. */
+int landlock_enter(int ruleset);

@@ -1,0 +1,7 @@
+filters_sources = files(
+  'document.c', 'filter.c', 'keys.c', 'landlock.c', 'loader.c', 'print.c', 'profile.c',
+)
+
+filters_dependencies = sysemu_dependencies + [dependency('libseccomp', version: '>= 2.5'), dependency('yaml-0.1')]
+filters = static_library('filters', filters_sources, builtin_profiles,
+  include_directories: root, dependencies: filters_dependencies, link_with: sysemu)

@@ -1,0 +1,112 @@
+# The base of every run: the system, read-only, and nothing that holds a secret.
+# The workspace, the private directories, /dev and /proc are built in. Paths that a host lacks are left out.
+files:
+  read:
+    # Programs and libraries
+    - /usr
+    - /bin
+    - /sbin
+    - /lib
+    - /lib32
+    - /lib64
+    - /libx32
+    - /opt
+    - /etc/alternatives
+    - /etc/ld.so.cache
+    - /etc/ld.so.conf
+    - /etc/ld.so.conf.d
+    - /etc/ld-musl-*
+    # Names of users, hosts and services
+    - /etc/passwd
+    - /etc/group
+    - /etc/nsswitch.conf
+    - /etc/hosts
+    - /etc/hostname
+    - /etc/host.conf
+    - /etc/resolv.conf
+    - /etc/gai.conf
+    - /etc/services
+    - /etc/protocols
+    # What system this is
+    - /etc/os-release
+    - /etc/debian_version
+    - /etc/lsb-release
+    - /etc/redhat-release
+    - /etc/mtab
+    - /etc/localtime
+    - /etc/timezone
+    - /etc/locale.alias
+    # Certificates, but not the keys beside them
+    - /etc/ssl/certs
+    - /etc/ssl/cert.pem
+    - /etc/ssl/openssl.cnf
+    - /etc/pki/ca-trust
+    - /etc/pki/tls/certs
+    - /etc/pki/tls/cert.pem
+    - /etc/pki/tls/openssl.cnf
+    - /etc/crypto-policies
+    - /etc/gnutls
+    # Shells, terminals and tools. Not gitconfig, npmrc, pip.conf or profile.d: sites keep tokens there.
+    - /etc/profile
+    - /etc/bash.bashrc
+    - /etc/shells
+    - /etc/inputrc
+    - /etc/terminfo
+    - /etc/vim
+    - /etc/fonts
+    - /etc/magic
+    - /etc/mime.types
+    - /etc/manpath.config
+    - /etc/groff
+    - /etc/gdb
+    - /etc/perl
+    - /etc/python3*
+    - /etc/java*
+    - /etc/maven/m2.conf
+    - /etc/maven/logging
+    # How much CPU and memory there is
+    - /sys/devices/system/cpu
+    - /sys/devices/system/node
+    - /sys/fs/cgroup
+    - /sys/kernel/mm
+    # Toolchains. Files named as credential files are, such as .npmrc, stay out.
+    - ~/.nvm
+    - ~/.volta
+    - ~/.bun/bin
+    - ~/.deno/bin
+    - ~/.pyenv
+    - ~/.rbenv
+    - ~/.rustup
+    - ~/.cargo/bin
+    - ~/.sdkman
+    - ~/.asdf
+    - ~/.local/bin
+    - ~/.local/share/fnm
+    - ~/.local/share/mise
+    - ~/.local/share/pipx
+    - ~/.local/share/uv/python
+    - ~/.local/share/uv/tools
+    - ~/go/bin
+    - ~/anaconda3
+    - ~/miniconda3
+    - ~/miniforge3
+    - ~/micromamba
+  hide: [.env, .env.*]
+  unhide: [.env*.example, .env*.sample, .env*.template]
+  # The user's own tools obey these after the run. Git's own files are guarded by code.
+  guard:
+    - .envrc
+    - .mcp.json
+    - "**/.claude/settings.json"
+    - "**/.claude/settings.local.json"
+    - "**/.claude/hooks"
+    - "**/.codex/config.toml"
+    - "**/.codex/hooks.json"
+    - "**/.codex/rules"
+    - "**/.gemini/settings.json"
+  # Packages ship such files by accident, and must still install.
+  unguard: [node_modules/]
+env:
+  pass: [PATH, USER, LOGNAME, SHELL, TERM, COLORTERM, TZ, LANG, LC_*]
+audit:
+  level: actions
