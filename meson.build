@@ -1,0 +1,29 @@
+project('picket', 'c',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2', 'werror=true', 'b_pie=true'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-DPICKET_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wshadow', '-Wformat=2', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla', '-Wundef', '-Wpointer-arith',
+    '-Wimplicit-fallthrough', '-Wno-missing-field-initializers', '-fstack-protector-strong', '-fstack-clash-protection',
+  ),
+  language: 'c',
+)
+add_project_link_arguments(cc.get_supported_link_arguments('-Wl,-z,relro,-z,now'), language: 'c')
+
+root = include_directories('.')
+threads = dependency('threads')
+
+subdir('sysemu')
+subdir('profiles')
+subdir('filters')
+subdir('supervisor')
+
+picket = executable('picket', supervisor_sources,
+  include_directories: root, dependencies: filters_dependencies, link_with: filters, install: true)
+
+subdir('tests')

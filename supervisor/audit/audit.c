@@ -1,0 +1,222 @@
+#include "supervisor/audit/audit.h"
+
+#include <sys/wait.h>
+#include <time.h>
+
+#include "filters/profile.h"
+#include "sysemu/base/escape.h"
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+#include "sysemu/table.h"
+
+enum { LOG_FORMAT = 1 };
+
+static void format_time(struct text *out, bool as_id)
+{
+    struct timespec now;
+    struct tm parts;
+    char seconds[32];
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    gmtime_r(&now.tv_sec, &parts);
+    if (as_id) {
+        strftime(seconds, sizeof seconds, "%Y%m%d-%H%M%S", &parts);
+        text_format(out, "%s-%08x", seconds, (unsigned)random_number());
+    } else {
+        strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", &parts);
+        text_format(out, "%s.%06ldZ", seconds, now.tv_nsec / 1000);
+    }
+}
+
+int audit_open(struct audit *audit, const struct policy *policy, const char *state, const char *copy,
+               struct error *error)
+{
+    const char *level = policy_value(policy, KEY_AUDIT_LEVEL);
+    struct text id = {0};
+
+    audit->level = equal(level, "denials") ? LEVEL_DENIALS : equal(level, "files") ? LEVEL_FILES : LEVEL_ACTIONS;
+    format_time(&id, true);
+    audit->id = text_take(&id);
+    audit->path = format_string("%s/runs/%s/audit.jsonl", state, audit->id);
+
+    AUTO_FREE char *directory = path_parent(audit->path);
+    int result = make_directories(directory, 0700);
+    if (result == 0)
+        result = audit->record = or_errno(open(audit->path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600));
+    if (result < 0)
+        return FAIL(error, "cannot keep this run's record in %s: %s; set XDG_STATE_HOME to a writable directory", state,
+                    strerror(-result));
+    if (!copy)
+        return 0;
+    audit->copy = open(copy, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0600);
+    return audit->copy < 0 ? FAIL(error, "--audit: cannot open %s: %s", copy, strerror(errno)) : 0;
+}
+
+void audit_close(struct audit *audit)
+{
+    if (audit->record >= 0 && !audit->sequence) {
+        AUTO_FREE char *directory = path_parent(audit->path);
+        remove_tree(AT_FDCWD, directory);
+    }
+    close_fd(&audit->record);
+    close_fd(&audit->copy);
+    free(audit->id);
+    free(audit->path);
+    summary_free(&audit->summary);
+}
+
+static void add_number(struct text *line, const char *name, long number)
+{
+    text_format(line, ",\"%s\":%ld", name, number);
+}
+
+/* JSON cannot hold bytes that are not UTF-8, so such a string comes a second time, exactly, as NAME_hex. */
+static void add_string(struct text *line, const char *name, const char *string)
+{
+    if (!string || !*string)
+        return;
+    text_format(line, ",\"%s\":", name);
+    escape_json(line, string);
+    if (is_utf8(string))
+        return;
+    text_format(line, ",\"%s_hex\":\"", name);
+    escape_hex(line, string, strlen(string));
+    text_add(line, "\"");
+}
+
+/* `strings` each end in a NUL. */
+static void add_list(struct text *line, const char *name, const struct text *strings)
+{
+    const char *start = text_string(strings), *end = start + strings->length;
+    bool exact = true;
+
+    if (start == end)
+        return;
+    text_format(line, ",\"%s\":", name);
+    for (const char *string = start; string < end; string += strlen(string) + 1) {
+        text_add(line, string == start ? "[" : ",");
+        escape_json(line, string);
+        exact &= is_utf8(string);
+    }
+    text_add(line, "]");
+    if (exact)
+        return;
+    text_format(line, ",\"%s_hex\":", name);
+    for (const char *string = start; string < end; string += strlen(string) + 1) {
+        text_add(line, string == start ? "[\"" : "\",\"");
+        escape_hex(line, string, strlen(string));
+    }
+    text_add(line, "\"]");
+}
+
+/* One write for each line, so that a supervisor that is killed leaves every event that it had answered. */
+static void emit(struct audit *audit, const char *event, const struct text *fields)
+{
+    AUTO_TEXT struct text line = {0};
+
+    pthread_mutex_lock(&audit->lock);
+    text_format(&line, "{\"seq\":%llu,\"time\":\"", (unsigned long long)++audit->sequence);
+    format_time(&line, false);
+    text_format(&line, "\",\"event\":\"%s\"", event);
+    text_append(&line, fields->data, fields->length);
+    text_add(&line, "}\n");
+    int result = write_all(audit->record, line.data, line.length);
+    if (result == 0 && audit->copy >= 0)
+        result = write_all(audit->copy, line.data, line.length);
+    if (result < 0)
+        die("the run was ended because its audit log cannot be written: %s", strerror(-result));
+    pthread_mutex_unlock(&audit->lock);
+}
+
+void audit_start(struct audit *audit, const struct run_facts *facts)
+{
+    AUTO_TEXT struct text fields = {0}, command = {0};
+    struct stat copy, stream;
+
+    /* An old log gives way only now that the run is sure to start. A file that is a standard stream is not ours. */
+    bool shared = audit->copy < 0 || fstat(audit->copy, &copy) < 0 || !S_ISREG(copy.st_mode);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && !shared; fd++)
+        shared = fstat(fd, &stream) == 0 && same_file(&stream, &copy);
+    if (!shared && ftruncate(audit->copy, 0) < 0)
+        die("--audit: cannot empty the file: %s", strerror(errno));
+
+    for (char **word = facts->command; *word; word++)
+        text_append(&command, *word, strlen(*word) + 1);
+    add_number(&fields, "format", LOG_FORMAT);
+    add_string(&fields, "version", PICKET_VERSION);
+    add_string(&fields, "run", audit->id);
+    add_string(&fields, "name", facts->name);
+    add_list(&fields, "argv", &command);
+    add_string(&fields, "workspace", facts->workspace);
+    add_number(&fields, "uid", getuid());
+    add_string(&fields, "trap", "unotify");
+    add_number(&fields, "landlock", facts->landlock);
+    text_add(&fields, ",\"policy\":");
+    policy_print_json(facts->policy, false, &fields);
+    emit(audit, "start", &fields);
+}
+
+bool audit_wants(const struct audit *audit, const struct call *call)
+{
+    return call->event.denial.rule || call->event.action || audit->level == LEVEL_FILES;
+}
+
+void audit_call(struct audit *audit, const struct call *call, const char *exe, long result)
+{
+    static const char *const kinds[] = {
+        [EVENT_SYSCALL] = "syscall", [EVENT_FILE] = "file", [EVENT_NET] = "net", [EVENT_EXEC] = "exec"};
+    const struct event *event = &call->event;
+    AUTO_TEXT struct text fields = {0};
+
+    if (!audit_wants(audit, call))
+        return;
+    pthread_mutex_lock(&audit->lock);
+    summary_note(&audit->summary, call, result);
+    pthread_mutex_unlock(&audit->lock);
+    if (audit->level == LEVEL_DENIALS && !event->denial.rule)
+        return;
+
+    add_number(&fields, "pid", call->guest->caller.pid);
+    add_number(&fields, "tid", call->guest->caller.tid);
+    add_string(&fields, "exe", exe);
+    add_string(&fields, "syscall", call->row ? call->row->name : "unknown");
+    if (!call->row)
+        add_number(&fields, "number", call->number);
+    add_string(&fields, "path", event->path);
+    add_string(&fields, "new_path", event->new_path);
+    add_list(&fields, "argv", &event->argv);
+    add_string(&fields, "protocol", event->protocol);
+    add_string(&fields, "addr", event->address);
+    if (event->address[0])
+        add_number(&fields, "port", event->port);
+    add_string(&fields, "verdict", event->denial.rule ? "deny" : "allow");
+    add_string(&fields, "rule", event->denial.rule ? event->denial.rule : event->allowed_by);
+    add_string(&fields, "errno", result < 0 ? strerrorname_np(-result) : NULL);
+    emit(audit, kinds[event->kind], &fields);
+}
+
+int exit_status_of(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+void audit_exit(struct audit *audit, pid_t pid, const char *exe, int wait_status)
+{
+    AUTO_TEXT struct text fields = {0};
+    if (audit->level == LEVEL_DENIALS)
+        return;
+    add_number(&fields, "pid", pid);
+    add_number(&fields, "tid", pid);
+    add_string(&fields, "exe", exe);
+    add_number(&fields, "status", exit_status_of(wait_status));
+    if (WIFSIGNALED(wait_status))
+        add_number(&fields, "signal", WTERMSIG(wait_status));
+    emit(audit, "exit", &fields);
+}
+
+void audit_end(struct audit *audit, int status)
+{
+    AUTO_TEXT struct text fields = {0};
+    add_number(&fields, "status", status);
+    emit(audit, "end", &fields);
+}

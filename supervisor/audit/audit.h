@@ -1,0 +1,46 @@
+/* The audit log, and the closing summary that is gathered beside it. Any thread may log. */
+#pragma once
+
+#include "supervisor/audit/summary.h"
+#include "sysemu/call.h"
+
+enum audit_level { LEVEL_DENIALS, LEVEL_ACTIONS, LEVEL_FILES };
+
+struct audit {
+    enum audit_level level;
+    char *id;
+    char *path;       /* of the run's record */
+    int record, copy; /* the copy is --audit's, or -1 */
+
+    pthread_mutex_t lock;
+    uint64_t sequence;
+    struct summary summary;
+};
+
+#define AUDIT_INIT ((struct audit){.record = -1, .copy = -1})
+
+/* Makes the run's record under `state`, and opens `copy` unless it is NULL. Nothing is written or cut yet. */
+int audit_open(struct audit *audit, const struct policy *policy, const char *state, const char *copy,
+               struct error *error);
+
+/* A record with no event in it is removed. */
+void audit_close(struct audit *audit);
+
+struct run_facts {
+    char **command;
+    const char *name; /* or NULL */
+    const char *workspace;
+    const struct policy *policy;
+    int landlock;
+};
+
+/* A run that cannot be logged is ended: these do not return if a write fails. */
+void audit_start(struct audit *audit, const struct run_facts *facts);
+void audit_call(struct audit *audit, const struct call *call, const char *exe, long result);
+void audit_exit(struct audit *audit, pid_t pid, const char *exe, int wait_status);
+void audit_end(struct audit *audit, int status);
+
+bool audit_wants(const struct audit *audit, const struct call *call);
+
+/* As a shell reports it. */
+int exit_status_of(int wait_status);

@@ -1,0 +1,13 @@
+/* The commands. Each gets the arguments from its own name on, and returns the exit status. */
+#pragma once
+
+#include "sysemu/base/text.h"
+
+int command_run(char **argv);
+int command_profile(char **argv);
+
+/* Prints "picket: MESSAGE", and returns EXIT_PICKET. */
+int report_error(const struct error *error);
+
+/* Writes to standard output, and returns the exit status. */
+int print_result(const char *text);

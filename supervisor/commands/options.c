@@ -1,0 +1,209 @@
+#include "supervisor/commands/options.h"
+
+#include "filters/keys.h"
+#include "filters/profile.h"
+
+const char options_help[] =
+    "Usage: picket run [OPTION...] [--] COMMAND [ARG...]\n"
+    "\n"
+    "Runs COMMAND with the workspace writable, the system read-only, and all else out of reach.\n"
+    "\n"
+    "  -p, --profile NAME|FILE   add a profile\n"
+    "  -w, --workspace DIR       the writable tree (default: the current directory)\n"
+    "      --read PATH[:AT]      add a host path read-only, at AT if given\n"
+    "      --write PATH[:AT]     add a host path writable\n"
+    "      --hide GLOB           make matches in the workspace absent\n"
+    "      --guard GLOB          make matches read-only and uncreatable\n"
+    "      --unhide GLOB, --unguard GLOB\n"
+    "                            lift a default\n"
+    "      --allow ADDR[:PORT]   allow TCP to an IP or CIDR (default ports: 80, 443); udp://ADDR for UDP\n"
+    "      --socket PATH         allow a Unix socket of the host's\n"
+    "      --listen ADDR:PORT    allow a listener beyond loopback\n"
+    "  -e, --env NAME[=VALUE]    pass or set a variable\n"
+    "      --allow-ptrace        let debuggers trace inside the run\n"
+    "      --audit FILE          write the audit log there as well\n"
+    "      --audit-level LEVEL   denials, actions (the default) or files\n"
+    "      --name NAME           name the run in its log\n"
+    "  -q, --quiet               drop the closing summary\n"
+    "\n"
+    "Example: picket run --read ~/datasets --allow 127.0.0.1:5432 -- make test\n";
+
+enum {
+    OPTION_PROFILE = KEY_COUNT, /* those below are keys */
+    OPTION_WORKSPACE,
+    OPTION_AUDIT,
+    OPTION_NAME,
+    OPTION_TRAP,
+    OPTION_QUIET,
+    OPTION_HELP,
+};
+
+/* getopt_long would take abbreviations, and each of those would break when a longer flag was added. */
+static const struct flag {
+    const char *name;
+    char letter;
+    int meaning;
+    bool takes_value;
+} flags[] = {
+    {"profile", 'p', OPTION_PROFILE, true},
+    {"workspace", 'w', OPTION_WORKSPACE, true},
+    {"read", 0, KEY_READ, true},
+    {"write", 0, KEY_WRITE, true},
+    {"hide", 0, KEY_HIDE, true},
+    {"guard", 0, KEY_GUARD, true},
+    {"unhide", 0, KEY_UNHIDE, true},
+    {"unguard", 0, KEY_UNGUARD, true},
+    {"allow", 0, KEY_ALLOW, true},
+    {"socket", 0, KEY_SOCKET, true},
+    {"listen", 0, KEY_LISTEN, true},
+    {"env", 'e', KEY_ENV_PASS, true},
+    {"allow-ptrace", 0, KEY_PTRACE, false},
+    {"audit", 0, OPTION_AUDIT, true},
+    {"audit-level", 0, KEY_AUDIT_LEVEL, true},
+    {"name", 0, OPTION_NAME, true},
+    {"trap", 0, OPTION_TRAP, true},
+    {"quiet", 'q', OPTION_QUIET, false},
+    {"help", 'h', OPTION_HELP, false},
+};
+
+static const char unsupported_flags[] =
+    "home add-host upstream-proxy upstream-ca http secret timeout max-procs max-memory "
+    "max-disk max-egress max-requests stacks inject scratch ask";
+
+struct given {
+    const struct flag *flag;
+    const char *value;
+};
+
+struct scanner {
+    char **next;
+    struct given *found;
+    size_t count;
+};
+
+/* `attached` is the value if it was in the same word. */
+static int take(struct scanner *scanner, const struct flag *flag, const char *attached, struct error *error)
+{
+    if (!flag->takes_value && attached)
+        return FAIL(error, "--%s takes no value", flag->name);
+    if (flag->takes_value && !attached && (!*scanner->next || equal(*scanner->next, "--")))
+        return FAIL(error, "--%s needs a value", flag->name);
+    const char *value = !flag->takes_value ? "true" : attached ? attached : *scanner->next++;
+    *APPEND(scanner->found, scanner->count) = (struct given){flag, value};
+    return 0;
+}
+
+static int scan_long(struct scanner *scanner, const char *word, struct error *error)
+{
+    int length = strcspn(word, "=");
+    FOR_EACH(flag, flags, ARRAY_LEN(flags))
+        if (among(flag->name, word, length))
+            return take(scanner, flag, word[length] ? word + length + 1 : NULL, error);
+    if (among(unsupported_flags, word, length))
+        return FAIL(error, "this version cannot enforce --%.*s", length, word);
+    return FAIL(error, "unknown option --%.*s; see `picket run --help`", length, word);
+}
+
+static int scan_short(struct scanner *scanner, const char *letters, struct error *error)
+{
+    FOR_EACH(flag, flags, ARRAY_LEN(flags)) {
+        if (flag->letter != *letters)
+            continue;
+        int result = take(scanner, flag, flag->takes_value && letters[1] ? letters + 1 : NULL, error);
+        return result < 0 || flag->takes_value || !letters[1] ? result : scan_short(scanner, letters + 1, error);
+    }
+    return FAIL(error, "unknown option -%c; see `picket run --help`", *letters);
+}
+
+static int scan(struct scanner *scanner, struct error *error)
+{
+    while (*scanner->next && (*scanner->next)[0] == '-' && (*scanner->next)[1]) {
+        const char *word = *scanner->next++;
+        if (equal(word, "--"))
+            break;
+        if ((word[1] == '-' ? scan_long(scanner, word + 2, error) : scan_short(scanner, word + 1, error)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int add_setting(struct policy *policy, const struct given *given, const struct user *user, struct error *error)
+{
+    const struct flag *flag = given->flag;
+    const char *sign = flag->meaning == KEY_ENV_PASS ? strchr(given->value, '=') : NULL;
+    AUTO_FREE char *value = sign ? copy_bytes(given->value, sign - given->value) : copy_string(given->value);
+    AUTO_FREE char *origin =
+        format_string("--%s%s%s", flag->name, flag->takes_value ? " " : "", flag->takes_value ? value : "");
+    struct source source = {origin, user->cwd, user->home, false};
+
+    if (policy_add(policy, sign ? KEY_ENV_SET : flag->meaning, value, sign ? sign + 1 : NULL, &source, error) < 0)
+        return FAIL_IN(error, origin);
+    return 0;
+}
+
+static int apply(struct options *options, const struct given *given, const struct user *user, struct error *error)
+{
+    switch (given->flag->meaning) {
+    case OPTION_PROFILE:
+    case OPTION_HELP:
+        return 0;
+    case OPTION_WORKSPACE:
+        if (options->workspace)
+            return FAIL(error, "there is only one workspace; add other trees with --write");
+        options->workspace = given->value;
+        return 0;
+    case OPTION_AUDIT:
+        if (options->audit)
+            return FAIL(error, "--audit can be given only once");
+        options->audit = source_path(&(struct source){.directory = user->cwd, .home = user->home}, given->value);
+        return 0;
+    case OPTION_NAME:
+        options->name = given->value;
+        return 0;
+    case OPTION_TRAP:
+        return among("auto unotify", given->value, strlen(given->value))
+                   ? 0
+                   : FAIL(error, "--trap %s: this version has only auto and unotify", given->value);
+    case OPTION_QUIET:
+        options->quiet = true;
+        return 0;
+    default:
+        return add_setting(&options->policy, given, user, error);
+    }
+}
+
+static int apply_all(struct options *options, const struct scanner *scanner, const struct user *user,
+                     struct error *error)
+{
+    __attribute__((cleanup(loader_free))) struct loader loader = {&options->policy, user->home, user->profiles};
+
+    if (loader_start(&loader, error) < 0)
+        return -1;
+    FOR_EACH(given, scanner->found, scanner->count)
+        if (given->flag->meaning == OPTION_PROFILE && loader_add(&loader, given->value, user->cwd, error) < 0)
+            return -1;
+    FOR_EACH(given, scanner->found, scanner->count)
+        if (apply(options, given, user, error) < 0)
+            return -1;
+    return *options->command ? 0 : FAIL(error, "give a command to run, as in `picket run -- make`");
+}
+
+int options_parse(struct options *options, char **argv, const struct user *user, struct error *error)
+{
+    struct scanner scanner = {.next = argv + 1};
+    int result = scan(&scanner, error);
+
+    options->command = scanner.next;
+    FOR_EACH(given, scanner.found, scanner.count)
+        options->help |= given->flag->meaning == OPTION_HELP;
+    if (result == 0 && !options->help)
+        result = apply_all(options, &scanner, user, error);
+    free(scanner.found);
+    return result;
+}
+
+void options_free(struct options *options)
+{
+    policy_free(&options->policy);
+    free(options->audit);
+}

@@ -1,0 +1,19 @@
+/* The options of `picket run`. */
+#pragma once
+
+#include "supervisor/setup/user.h"
+#include "sysemu/policy/policy.h"
+
+struct options {
+    struct policy policy;
+    char **command;
+    const char *workspace, *name; /* or NULL */
+    char *audit;                  /* absolute, or NULL */
+    bool quiet, help;
+};
+
+extern const char options_help[];
+
+/* `argv[0]` is the command's own name. Profiles are read first and flags added after, whatever their order. */
+int options_parse(struct options *options, char **argv, const struct user *user, struct error *error);
+void options_free(struct options *options);

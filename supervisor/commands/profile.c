@@ -1,0 +1,113 @@
+/* picket profile list, show and check. */
+#include <stdio.h>
+
+#include "filters/builtin.h"
+#include "filters/profile.h"
+#include "supervisor/commands/commands.h"
+#include "supervisor/setup/user.h"
+#include "sysemu/base/escape.h"
+#include "sysemu/base/path.h"
+
+static const char usage[] = "Usage: picket profile list [--json]        name the built-in profiles and your own\n"
+                            "       picket profile show [--json] NAME   print one, merged with all that it extends\n"
+                            "       picket profile check FILE           validate one\n";
+
+/* `path` is NULL for a built-in. */
+static void list_one(const char *name, const char *path, bool json, struct text *out)
+{
+    if (!json) {
+        AUTO_FREE char *line = format_string("%-16s %s", name, path ? path : "built in");
+        escape_terminal(out, line);
+        text_add(out, "\n");
+        return;
+    }
+    text_add(out, out->length ? ",{\"name\":" : "[{\"name\":");
+    escape_json(out, name);
+    text_format(out, ",\"builtin\":%s%s", path ? "false" : "true", path ? ",\"path\":" : "");
+    if (path)
+        escape_json(out, path);
+    text_add(out, "}");
+}
+
+static void list(const struct user *user, bool json, struct text *out)
+{
+    struct dirent **entries = NULL;
+
+    for (const struct builtin_profile *builtin = builtin_profiles; builtin->name; builtin++)
+        list_one(builtin->name, NULL, json, out);
+    int count = scandir(user->profiles, &entries, NULL, alphasort);
+    FOR_EACH(entry, entries, count > 0 ? count : 0) {
+        AUTO_FREE char *name = copy_bytes((*entry)->d_name, profile_stem((*entry)->d_name));
+        AUTO_FREE char *path = path_from(user->profiles, (*entry)->d_name);
+        if (*name)
+            list_one(name, path, json, out);
+        free(*entry);
+    }
+    free(entries);
+    text_add(out, json ? "]\n" : "");
+}
+
+/* The profile may be meant for another machine, so this is no error. */
+static void warn_of_missing_paths(const struct policy *policy)
+{
+    FOR_EACH(setting, policy->settings, policy->count) {
+        struct error warning;
+        bool names_path = setting->key == KEY_READ || setting->key == KEY_WRITE || setting->key == KEY_SOCKET;
+        if (!names_path || setting->builtin || setting->value[0] != '/' || access(setting->value, F_OK) == 0)
+            continue;
+        error_set(&warning, "%s: warning: %s: %s, so a run here would not start", setting->origin, setting->value,
+                  strerror(errno));
+        report_error(&warning);
+    }
+}
+
+static int examine(const struct user *user, const char *name, bool check, bool json, struct text *out,
+                   struct error *error)
+{
+    __attribute__((cleanup(policy_free))) struct policy policy = {0};
+    __attribute__((cleanup(loader_free))) struct loader loader = {&policy, user->home, user->profiles};
+    AUTO_FREE char *file = check && access(name, F_OK) == 0 ? path_from(user->cwd, name) : NULL;
+
+    if (loader_start(&loader, error) < 0 || loader_add(&loader, file ? file : name, user->cwd, error) < 0)
+        return -1;
+    if (check) {
+        warn_of_missing_paths(&policy);
+        escape_terminal(out, name);
+        text_add(out, ": ok\n");
+    } else if (json) {
+        policy_print_json(&policy, true, out);
+        text_add(out, "\n");
+    } else {
+        policy_print_yaml(&policy, out);
+    }
+    return 0;
+}
+
+int command_profile(char **argv)
+{
+    __attribute__((cleanup(user_free))) struct user user = {0};
+    AUTO_TEXT struct text out = {0};
+    const char *words[3] = {"", NULL, NULL};
+    struct error error;
+    size_t count = 0;
+    bool json = false;
+
+    while (*++argv) {
+        if (equal(*argv, "--help") || equal(*argv, "-h"))
+            return print_result(usage);
+        if (equal(*argv, "--json"))
+            json = true;
+        else if (count < ARRAY_LEN(words))
+            words[count++] = *argv;
+    }
+    bool lists = equal(words[0], "list") && count == 1, checks = equal(words[0], "check") && !json;
+    if (!lists && !(count == 2 && (checks || equal(words[0], "show")))) {
+        fprintf(stderr, "picket: give one of these\n%s", usage);
+        return EXIT_PICKET;
+    }
+    if (user_init(&user, &error) < 0 || (!lists && examine(&user, words[1], checks, json, &out, &error) < 0))
+        return report_error(&error);
+    if (lists)
+        list(&user, json, &out);
+    return print_result(text_string(&out));
+}

@@ -1,0 +1,140 @@
+/* picket run. */
+#include <fcntl.h>
+
+#include "filters/landlock.h"
+#include "supervisor/commands/commands.h"
+#include "supervisor/commands/options.h"
+#include "supervisor/launch.h"
+#include "supervisor/setup/boundary.h"
+#include "supervisor/setup/environment.h"
+#include "supervisor/setup/identity.h"
+#include "supervisor/trap/notify.h"
+#include "supervisor/trap/release.h"
+#include "supervisor/trap/tracer.h"
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+
+struct run {
+    struct inheritance inheritance;
+    struct user user;
+    struct options options;
+    char *workspace;
+    char **environment;
+    struct audit audit;
+    struct boundary boundary;
+    struct supervisor supervisor;
+    struct job job;
+};
+
+static void run_free(struct run *run)
+{
+    supervisor_free(&run->supervisor);
+    boundary_free(&run->boundary);
+    audit_close(&run->audit);
+    environment_free(run->environment);
+    free(run->workspace);
+    options_free(&run->options);
+    user_free(&run->user);
+}
+
+/* The user's own files are read and opened first, since the run may be about to become someone else. */
+static int prepare(struct run *run, struct error *error)
+{
+    const struct options *options = &run->options;
+    AUTO_TEXT struct text git_config = {0};
+
+    run->workspace = boundary_find_workspace(options->workspace, &run->user, error);
+    if (!run->workspace || boundary_check_output(run->user.state, run->workspace, error) < 0 ||
+        (options->audit && boundary_check_output(options->audit, run->workspace, error) < 0) ||
+        audit_open(&run->audit, &options->policy, run->user.state, options->audit, error) < 0)
+        return -1;
+    environment_git_config(run->user.home, run->workspace, &git_config);
+    if (identity_assume(run->workspace, error) < 0)
+        return -1;
+    run->environment = environment_build(&options->policy, run->user.home, run->workspace, run->audit.id);
+    struct boundary_request request = {&options->policy, &run->user,     run->workspace,
+                                       run->audit.id,    options->audit, &git_config};
+    return boundary_build(&run->boundary, &request, error);
+}
+
+static int start(struct run *run, struct error *error)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    struct sandbox *sandbox = &run->boundary.sandbox;
+    const char *own[] = {run->boundary.files.parent, run->boundary.shared_memory.parent, NULL};
+    const char *directory = path_below(run->workspace, run->user.cwd) ? run->user.cwd : run->workspace;
+
+    if (sandbox->allow_ptrace && !landlock_version())
+        return FAIL(error, "--allow-ptrace needs Landlock to confine what a debugger runs, and this host lacks it");
+    job_init(&run->job);
+    if (supervisor_init(supervisor, sandbox, &run->audit, error) < 0 ||
+        (sandbox->allow_ptrace && release_start_reaper(&sandbox->members, error) < 0) ||
+        landlock_confine_supervisor(&sandbox->view, own, error) < 0)
+        return -1;
+    struct launch request = {run->options.command, run->environment, directory, &run->inheritance};
+    run->job.command = launch(supervisor, &request, error);
+    return run->job.command < 0 ? -1 : 0;
+}
+
+/* A guest shell that was killed leaves the terminal with a group that is gone. */
+static void reclaim_terminal(void)
+{
+    AUTO_CLOSE int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY);
+    pid_t group = terminal < 0 ? -1 : tcgetpgrp(terminal);
+    if (group > 0 && kill(-group, 0) < 0 && errno == ESRCH)
+        tcsetpgrp(terminal, getpgrp());
+}
+
+static int supervise(struct run *run)
+{
+    const struct options *options = &run->options;
+    AUTO_TEXT struct text summary = {0};
+    struct servers servers;
+    struct error error;
+
+    audit_start(&run->audit, &(struct run_facts){options->command, options->name, run->workspace, &options->policy,
+                                                 landlock_version()});
+    if (servers_start(&servers, &run->supervisor, &error) < 0)
+        die("%s", error.message);
+    int status = tracer_run(&run->supervisor, &run->job);
+    servers_stop(&servers);
+    audit_end(&run->audit, exit_status_of(status));
+
+    if (run->job.on_terminal)
+        reclaim_terminal();
+    if (!options->quiet) {
+        summary_print(&run->audit.summary, run->workspace, run->audit.path, &summary);
+        write_all(STDERR_FILENO, summary.data, summary.length);
+    }
+    return status;
+}
+
+/* A shell leaves its loop or script after Ctrl-C only if the command died of it. It reports 130 either way. */
+static void die_of_interrupt(void)
+{
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, SIGINT);
+    signal(SIGINT, SIG_DFL);
+    raise(SIGINT);
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
+}
+
+int command_run(char **argv)
+{
+    struct run run = {.audit = AUDIT_INIT, .boundary = BOUNDARY_INIT};
+    struct error error;
+
+    launch_prepare(&run.inheritance);
+    int result = user_init(&run.user, &error) < 0 ? -1 : options_parse(&run.options, argv, &run.user, &error);
+    if (result < 0 || run.options.help || prepare(&run, &error) < 0 || start(&run, &error) < 0) {
+        result = result == 0 && run.options.help ? print_result(options_help) : report_error(&error);
+        run_free(&run);
+        return result;
+    }
+    int status = supervise(&run);
+    run_free(&run);
+    if (run.job.interrupted && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT)
+        die_of_interrupt();
+    return exit_status_of(status);
+}

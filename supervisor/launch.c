@@ -1,0 +1,189 @@
+#include "supervisor/launch.h"
+
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+
+#include "filters/filter.h"
+#include "filters/landlock.h"
+#include "supervisor/trap/getfd.h"
+#include "supervisor/trap/tracer.h"
+#include "sysemu/base/escape.h"
+#include "sysemu/base/files.h"
+#include "sysemu/base/procfs.h"
+#include "sysemu/numbers.h"
+
+/* Once a server has taken a notification, only a fatal signal ends the wait, so no call is ever done twice. */
+#define FILTER_FLAGS (SECCOMP_FILTER_FLAG_NEW_LISTENER | 1UL << 5 /* WAIT_KILLABLE_RECV, Linux 5.19 */)
+
+enum { PATIENCE_MS = 100 };
+
+enum stage { STAGE_PROCESS, STAGE_LANDLOCK, STAGE_FILTER, STAGE_READY };
+
+/* From the child. The two share one descriptor table until its exec, so the numbers hold for both. */
+struct progress {
+    enum stage stage;
+    int error, listener, channel;
+};
+
+struct child {
+    const struct launch *request;
+    const struct members *members;
+    struct sock_fprog filter;
+    int ruleset; /* or -1 */
+    int go[2], report[2];
+    pid_t parent;
+};
+
+void launch_prepare(struct inheritance *inheritance)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) != fd)
+            die("cannot open /dev/null: %s", strerror(errno));
+    AUTO_DIR DIR *listing = open_listing(AT_FDCWD, "/proc/self/fd");
+    if (!listing)
+        die("cannot list /proc/self/fd: %s; Picket needs /proc", strerror(errno));
+    for (struct dirent *entry; (entry = readdir(listing));) {
+        int fd = parse_pid(entry->d_name, strlen(entry->d_name));
+        if (fd > STDERR_FILENO)
+            fcntl(fd, F_SETFD, FD_CLOEXEC);
+    }
+    sigprocmask(SIG_BLOCK, NULL, &inheritance->mask);
+    sigaction(SIGCHLD, NULL, &inheritance->on_child);
+    getrlimit(RLIMIT_NOFILE, &inheritance->descriptors);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){inheritance->descriptors.rlim_max, inheritance->descriptors.rlim_max});
+    inheritance->umask = umask(0);
+}
+
+static struct progress confine(const struct child *child)
+{
+    struct progress progress = {.stage = STAGE_PROCESS};
+
+    /* The kernel would write a core file by itself, wherever the process is, or hand it to a service of the host's. */
+    if (chdir(child->request->directory) < 0 || setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) < 0 ||
+        members_join(child->members) < 0)
+        return progress;
+    progress.stage = STAGE_LANDLOCK;
+    if (child->ruleset >= 0 && landlock_enter(child->ruleset) < 0)
+        return progress;
+    progress.stage = STAGE_FILTER;
+    progress.channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    progress.listener =
+        progress.channel < 0 ? -1 : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, FILTER_FLAGS, &child->filter);
+    if (progress.listener >= 0)
+        progress.stage = STAGE_READY;
+    return progress;
+}
+
+static _Noreturn void run_command(const struct launch *request)
+{
+    AUTO_TEXT struct text name = {0};
+
+    umask(request->inheritance->umask);
+    setrlimit(RLIMIT_NOFILE, &request->inheritance->descriptors);
+    sigaction(SIGCHLD, &request->inheritance->on_child, NULL);
+    sigprocmask(SIG_SETMASK, &request->inheritance->mask, NULL);
+    environ = request->environment;
+    execvp(request->command[0], request->command);
+
+    int error = errno;
+    escape_terminal(&name, request->command[0]);
+    bool searched = error == ENOENT && !strchr(request->command[0], '/');
+    dprintf(STDERR_FILENO, "picket: %s: %s\n", text_string(&name), searched ? "command not found" : strerror(error));
+    _exit(error == ENOENT || error == ENOTDIR ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+}
+
+static _Noreturn void run_child(const struct child *child)
+{
+    char byte;
+
+    /* Until it is traced, nothing else would end this process with its parent. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+    if (getppid() != child->parent || read(child->go[0], &byte, 1) != 1)
+        _exit(EXIT_PICKET);
+    struct progress progress = confine(child);
+    progress.error = errno;
+    if (write_all(child->report[1], &progress, sizeof progress) < 0 || progress.stage != STAGE_READY)
+        _exit(EXIT_PICKET);
+    run_command(child->request);
+}
+
+static int explain(const struct progress *progress, struct error *error)
+{
+    const char *cause = strerror(progress->error);
+    if (progress->stage == STAGE_PROCESS)
+        return FAIL(error, "cannot set up the command's process: %s", cause);
+    if (progress->stage == STAGE_LANDLOCK)
+        return FAIL(error, "cannot apply Landlock: %s", cause);
+    if (progress->error == EBUSY)
+        return FAIL(error, "cannot install the seccomp filter: an outer supervisor holds the one listener");
+    return FAIL(error, "cannot install the seccomp filter: %s%s", cause,
+                progress->error == EINVAL ? "; Picket needs Linux 5.19 or later" : "");
+}
+
+/* The pipe's other end is in the shared table, so the child's death would not close it. */
+static bool await_report(const struct child *child, pid_t pid, struct progress *progress)
+{
+    struct pollfd watch = {child->report[0], POLLIN, 0};
+    for (siginfo_t info = {0}; poll(&watch, 1, PATIENCE_MS) <= 0;)
+        if (waitid(P_PID, pid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) < 0 || info.si_pid)
+            return false;
+    return read(child->report[0], progress, sizeof *progress) == sizeof *progress;
+}
+
+static int attach(struct supervisor *supervisor, const struct child *child, pid_t pid, struct error *error)
+{
+    struct progress progress;
+
+    int result = tracer_seize(pid);
+    if (result < 0)
+        return FAIL(error,
+                    "cannot trace the command: %s; ptrace may be filtered out, kernel.yama.ptrace_scope above 1, "
+                    "or Picket itself traced",
+                    strerror(-result));
+    supervisor->can_getfd = getfd_works(pid);
+    if (write_all(child->go[1], "", 1) < 0 || !await_report(child, pid, &progress))
+        return FAIL(error, "the command's process ended before it was confined");
+    if (progress.stage != STAGE_READY)
+        return explain(&progress, error);
+    supervisor->listener = progress.listener;
+    return channel_init(&supervisor->channel, progress.channel, error);
+}
+
+static pid_t start(struct supervisor *supervisor, struct child *child, struct error *error)
+{
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) < 0 || pipe2(child->go, O_CLOEXEC) < 0 ||
+        pipe2(child->report, O_CLOEXEC) < 0)
+        return FAIL(error, "cannot prepare the command's process: %s", strerror(errno));
+    /* With a shared table, the listener that the child makes is the supervisor's at once. */
+    pid_t pid = syscall(SYS_clone, CLONE_FILES | SIGCHLD, NULL, NULL, NULL, NULL);
+    if (pid == 0)
+        run_child(child);
+    if (pid < 0)
+        return FAIL(error, "cannot start a process: %s", strerror(errno));
+    if (attach(supervisor, child, pid, error) == 0)
+        return pid;
+    kill(pid, SIGKILL);
+    waitpid(pid, NULL, __WALL);
+    return -1;
+}
+
+pid_t launch(struct supervisor *supervisor, const struct launch *request, struct error *error)
+{
+    const struct sandbox *sandbox = supervisor->sandbox;
+    struct child child = {request, &sandbox->members, .ruleset = -1, .go = {-1, -1}, .report = {-1, -1}, getpid()};
+
+    int result = filter_compile(&child.filter, !sandbox->allow_ptrace, error);
+    if (result == 0 && landlock_version())
+        result = child.ruleset = landlock_guest_ruleset(&sandbox->view, error);
+    pid_t pid = result < 0 ? -1 : start(supervisor, &child, error);
+    free(child.filter.filter);
+    close_fd(&child.ruleset);
+    for (int i = 0; i < 2; i++) {
+        close_fd(&child.go[i]);
+        close_fd(&child.report[i]);
+    }
+    return pid;
+}

@@ -1,0 +1,51 @@
+#include <stdio.h>
+
+#include "supervisor/commands/commands.h"
+#include "sysemu/base/escape.h"
+#include "sysemu/base/files.h"
+
+static const char usage[] = "Usage: picket COMMAND [ARG...]\n"
+                            "\n"
+                            "Runs a program in a sandbox that needs no namespaces and no root.\n"
+                            "\n"
+                            "  run [OPTION...] [--] COMMAND [ARG...]   run COMMAND confined\n"
+                            "  profile list | show NAME | check FILE   list, print or validate profiles\n"
+                            "  --version\n"
+                            "\n"
+                            "`picket run --help` lists the options.\n";
+
+int report_error(const struct error *error)
+{
+    AUTO_TEXT struct text message = {0};
+    escape_terminal(&message, error->message);
+    fprintf(stderr, "picket: %s\n", text_string(&message));
+    return EXIT_PICKET;
+}
+
+int print_result(const char *text)
+{
+    int result = write_all(STDOUT_FILENO, text, strlen(text));
+    if (result < 0)
+        die("cannot write the output: %s", strerror(-result));
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    struct error error;
+
+    if (argc < 2) {
+        fprintf(stderr, "picket: give a command\n%s", usage);
+        return EXIT_PICKET;
+    }
+    if (equal(argv[1], "run"))
+        return command_run(argv + 1);
+    if (equal(argv[1], "profile"))
+        return command_profile(argv + 1);
+    if (equal(argv[1], "--version"))
+        return print_result("picket " PICKET_VERSION "\n");
+    if (among("--help -h help", argv[1], strlen(argv[1])))
+        return print_result(usage);
+    error_set(&error, "unknown command '%s'; see `picket --help`", argv[1]);
+    return report_error(&error);
+}

@@ -1,0 +1,10 @@
+supervisor_sources = files(
+  'arch/x86_64.c',
+  'audit/audit.c', 'audit/summary.c',
+  'commands/options.c', 'commands/profile.c', 'commands/run.c',
+  'launch.c', 'main.c',
+  'setup/boundary.c', 'setup/environment.c', 'setup/identity.c', 'setup/private.c', 'setup/user.c',
+  'trap/arena.c', 'trap/channel.c', 'trap/getfd.c', 'trap/held_call.c', 'trap/hold.c', 'trap/job.c', 'trap/mailbox.c',
+  'trap/notify.c', 'trap/release.c', 'trap/repair.c', 'trap/supervisor.c', 'trap/tasks.c', 'trap/threads.c',
+  'trap/tracer.c', 'trap/waiter.c',
+)

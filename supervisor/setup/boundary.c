@@ -1,0 +1,174 @@
+#include "supervisor/setup/boundary.h"
+
+#include <pwd.h>
+
+#include "sysemu/base/files.h"
+#include "sysemu/base/links.h"
+#include "sysemu/base/path.h"
+#include "sysemu/policy/git_guard.h"
+
+static bool holds(const char *workspace, const char *path)
+{
+    AUTO_TRAIL struct trail trail = trail_follow(path);
+    return path_below(workspace, trail.real);
+}
+
+char *boundary_find_workspace(const char *given, const struct user *user, struct error *error)
+{
+    struct stat status;
+    AUTO_FREE char *workspace = realpath(given ? given : user->cwd, NULL);
+
+    if (!workspace || stat(workspace, &status) < 0 || !S_ISDIR(status.st_mode)) {
+        error_set(error, "the workspace %s: %s", given ? given : user->cwd, strerror(workspace ? ENOTDIR : errno));
+        return NULL;
+    }
+    /* Started as root, the run is the owner's, and so that home counts too. */
+    const struct passwd *account = getpwuid(geteuid() == 0 ? status.st_uid : getuid());
+    if (equal(workspace, "/") || holds(workspace, user->home) ||
+        (account && account->pw_dir[0] == '/' && holds(workspace, account->pw_dir))) {
+        error_set(error,
+                  "the workspace %s holds your home directory; run from a project's directory, or name one with -w",
+                  workspace);
+        return NULL;
+    }
+    return copy_string(workspace);
+}
+
+int boundary_check_output(const char *path, const char *workspace, struct error *error)
+{
+    AUTO_TRAIL struct trail trail = trail_follow(path);
+    FOR_EACH(link, trail.links, trail.count)
+        if (path_below(workspace, link->path))
+            return FAIL(error, "%s is a link in the workspace, and could lead anywhere; name the real file",
+                        link->path);
+    return 0;
+}
+
+static void hide_own(struct shield *shield, const char *base, const char *path)
+{
+    AUTO_FREE char *full = path_from(base, path);
+    shield_fence(shield, full, FENCE_HIDDEN, (struct denial){"Picket keeps its own files there", NULL});
+}
+
+static void fence_own_files(struct boundary *boundary, const struct boundary_request *request)
+{
+    struct shield *shield = &boundary->sandbox.shield;
+    const struct user *user = request->user;
+    AUTO_TEXT struct text self = {0};
+
+    hide_own(shield, "/", user->state);
+    hide_own(shield, "/", user->config);
+    hide_own(shield, user->home, ".local/state/picket"); /* where a run without the XDG variables looks */
+    hide_own(shield, user->home, ".config/picket");
+    hide_own(shield, "/", boundary->files.parent);
+    hide_own(shield, "/", boundary->shared_memory.parent);
+    if (read_link(AT_FDCWD, "/proc/self/exe", &self) == 0)
+        shield_fence(shield, self.data, FENCE_GUARDED, (struct denial){"Picket's own executable", NULL});
+    if (request->audit_copy && !starts_with(request->audit_copy, "/dev/"))
+        shield_fence(shield, request->audit_copy, FENCE_GUARDED, (struct denial){"the audit log", NULL});
+}
+
+static bool guest_can_change(const struct sandbox *sandbox, const char *host)
+{
+    FOR_EACH(fence, sandbox->shield.fences, sandbox->shield.fence_count)
+        if (fence->kind == FENCE_HIDDEN && path_below(fence->path, host))
+            return false;
+    return view_writable_mount(&sandbox->view, host);
+}
+
+/* A file's other names cannot be listed, so any that might be in a writable tree counts. */
+static bool may_have_writable_name(const struct view *view, const char *host)
+{
+    struct stat status;
+    if (stat(host, &status) < 0 || status.st_nlink < 2 || (status.st_uid != getuid() && access(host, W_OK) < 0))
+        return false;
+    FOR_EACH(mount, view->mounts, view->mount_count)
+        if ((*mount)->kind == MOUNT_HOST && (*mount)->writable && (*mount)->device == status.st_dev)
+            return true;
+    return false;
+}
+
+static int check_profile(const struct sandbox *sandbox, const char *path, const char *profiles, struct error *error)
+{
+    AUTO_TRAIL struct trail trail = trail_follow(path);
+    bool writable = guest_can_change(sandbox, trail.real);
+
+    FOR_EACH(link, trail.links, trail.count)
+        writable |= guest_can_change(sandbox, link->path);
+    if (writable)
+        return FAIL(error,
+                    "%s: the guest could write this profile; keep it outside the workspace and all that is "
+                    "writable, as in %s",
+                    path, profiles);
+    if (may_have_writable_name(&sandbox->view, trail.real))
+        return FAIL(error,
+                    "%s: the guest could write this profile if one of its hard links is in the workspace; use a copy",
+                    path);
+    return 0;
+}
+
+static int furnish_home(struct view *view, const struct boundary_request *request, struct error *error)
+{
+    AUTO_TRAIL struct trail home = trail_follow(request->user->home);
+    const struct mount *mount = view_mount_at(view, home.real, NULL);
+    if (mount->kind != MOUNT_PRIVATE || !request->git_config->length)
+        return 0;
+    AUTO_CLOSE int fd = or_errno(openat(mount->fd, ".gitconfig", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+    int result = fd < 0 ? fd : write_all(fd, request->git_config->data, request->git_config->length);
+    return result < 0 ? FAIL(error, "cannot write the private .gitconfig: %s", strerror(-result)) : 0;
+}
+
+static int make_private_dirs(struct boundary *boundary, const char *run, struct error *error)
+{
+    const char *base = getenv("TMPDIR");
+    AUTO_FREE char *name = format_string("%s-shm", run);
+    if (!base || base[0] != '/' || access(base, W_OK | X_OK) < 0)
+        base = "/tmp";
+    if (private_dir_make(&boundary->files, base, run, error) < 0)
+        return -1;
+    return private_dir_make(&boundary->shared_memory, access("/dev/shm", W_OK) == 0 ? "/dev/shm" : base, name, error);
+}
+
+int boundary_build(struct boundary *boundary, const struct boundary_request *request, struct error *error)
+{
+    struct sandbox *sandbox = &boundary->sandbox;
+    const struct policy *policy = request->policy;
+    const char *ptrace = policy_value(policy, KEY_PTRACE), *level = policy_value(policy, KEY_AUDIT_LEVEL);
+
+    sandbox->names = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    sandbox->launch_group = getpgrp();
+    sandbox->allow_ptrace = ptrace && equal(ptrace, "true");
+    sandbox->describe_all = equal(level, "files");
+    sandbox->view.shield = &sandbox->shield;
+    sandbox->view.members = &sandbox->members;
+    if (members_init(&sandbox->members, error) < 0 || network_init(&sandbox->network, policy, error) < 0 ||
+        shield_init(&sandbox->shield, policy, request->workspace, error) < 0 ||
+        make_private_dirs(boundary, request->run, error) < 0)
+        return -1;
+    fence_own_files(boundary, request);
+    FOR_EACH(fence, sandbox->shield.fences, sandbox->shield.fence_count)
+        if (fence->kind == FENCE_HIDDEN && path_below(fence->path, request->workspace))
+            return FAIL(error, "%s cannot be the workspace: %s", request->workspace, fence->why.rule);
+    git_guard_init(&sandbox->shield, request->user->home);
+
+    struct view_places places = {request->workspace, request->user->home, boundary->files.path,
+                                 boundary->shared_memory.path};
+    if (view_build(&sandbox->view, policy, &places, error) < 0)
+        return -1;
+    FOR_EACH(source, policy->sources, policy->source_count)
+        if (check_profile(sandbox, *source, request->user->profiles, error) < 0)
+            return -1;
+    return furnish_home(&sandbox->view, request, error);
+}
+
+void boundary_free(struct boundary *boundary)
+{
+    struct sandbox *sandbox = &boundary->sandbox;
+    listings_drop(&sandbox->listings, NULL);
+    ipc_free(&sandbox->ipc);
+    view_free(&sandbox->view);
+    shield_free(&sandbox->shield);
+    network_free(&sandbox->network);
+    private_dir_remove(&boundary->files);
+    private_dir_remove(&boundary->shared_memory);
+}

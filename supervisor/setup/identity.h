@@ -1,0 +1,7 @@
+/* Who the run is. The supervisor acts for the guest, so it gives up all that the guest is not to have. */
+#pragma once
+
+#include "sysemu/base/base.h"
+
+/* Takes the identity of the workspace's owner if started as root, drops every capability, and sets no_new_privs. */
+int identity_assume(const char *workspace, struct error *error);

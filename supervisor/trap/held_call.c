@@ -1,0 +1,188 @@
+#include "supervisor/trap/held_call.h"
+
+#include "supervisor/trap/getfd.h"
+#include "supervisor/trap/release.h"
+#include "supervisor/trap/threads.h"
+#include "sysemu/numbers.h"
+#include "sysemu/table.h"
+
+/* Only the tracer reaps, and it is the one asking. */
+static bool is_waiting(struct guest *guest)
+{
+    return !((struct hold *)guest)->lost;
+}
+
+static int is_held(struct guest *guest)
+{
+    (void)guest;
+    return 0;
+}
+
+static int borrow(struct guest *guest, int fd)
+{
+    struct hold *hold = (struct hold *)guest;
+    int own = guest->borrows_cheaply && !hold->lost ? getfd_borrow(&guest->caller, fd) : -ENOTSUP;
+    return own == -ENOTSUP ? channel_borrow(hold, fd) : own;
+}
+
+static int install(struct guest *guest, int *fd, int open_flags)
+{
+    return channel_install((struct hold *)guest, fd, open_flags);
+}
+
+static int change_directory(struct guest *guest, int fd)
+{
+    return channel_change_directory((struct hold *)guest, fd);
+}
+
+static long run(struct guest *guest, long number, const uint64_t args[6])
+{
+    return hold_run((struct hold *)guest, number, args);
+}
+
+static int pin(struct guest *guest, const void *bytes, size_t length, uint64_t *address)
+{
+    return hold_pin((struct hold *)guest, bytes, length, address);
+}
+
+static int release(struct guest *guest, pid_t tid)
+{
+    struct hold *hold = (struct hold *)guest;
+    hold->releases_self = tid == guest->caller.tid;
+    return hold->releases_self ? 0 : release_task(hold->supervisor, tid);
+}
+
+static const struct guest_ops held_ops = {is_waiting, is_held, borrow, install, change_directory, run, pin, release};
+
+static void free_hold(struct hold *hold)
+{
+    FOR_EACH(address, hold->pins, hold->pin_count)
+        arena_unpin(&hold->supervisor->arena, *address);
+    free(hold->pins);
+    call_free(&hold->call);
+    hold->task->hold = NULL;
+    free(hold);
+}
+
+/* The supervisor's copies of descriptors are closed before the guest goes on. */
+static void conclude(struct hold *hold, long result)
+{
+    struct call *call = &hold->call;
+    if (result == CALL_RETURNS_FD)
+        result = channel_install(hold, &call->fd, call->fd_flags);
+    audit_call(hold->supervisor->audit, call, hold->task->process->exe, is_restart(result) ? -EINTR : result);
+    call_end_sequel(call);
+    hold_resume(hold, result);
+    free_hold(hold);
+}
+
+static void *work(void *argument)
+{
+    struct hold *hold = argument;
+    hold->work_result = hold->call.sequel->work(hold->call.sequel);
+    hold->work_done = true;
+    mailbox_post(&hold->supervisor->mailbox, (struct letter){LETTER_WORK_DONE, hold->guest.caller.tid, 0});
+    return NULL;
+}
+
+/* The guest sleeps in an empty ppoll under its own signal mask, so the kernel picks threads for signals as it would
+ * have. A signal ends the sleep, and so does the tracer once the work is done. */
+static void park(struct hold *hold)
+{
+    hold->parked = thread_start(&hold->worker, work, hold) == 0;
+    if (!hold->parked)
+        conclude(hold, -ENOMEM);
+    else if (hold_launch(hold, SYS_ppoll, (uint64_t[6]){0}) < 0)
+        held_call_drop(hold->task);
+}
+
+static void proceed(struct hold *hold)
+{
+    struct task *task = hold->task;
+    struct supervisor *supervisor = hold->supervisor;
+
+    if (hold->releases_self) { /* it makes the call again, untraced */
+        registers_answer(&hold->saved, -ERESTARTNOINTR);
+        registers_set(task->tid, &hold->saved);
+        free_hold(hold);
+        release_stopped_task(supervisor, task, 0);
+    } else if (hold->position == AT_ENTRY) {
+        audit_call(supervisor->audit, &hold->call, task->process->exe, 0);
+        ptrace(PTRACE_CONT, task->tid, NULL, NULL);
+        free_hold(hold);
+    } else if (hold_launch(hold, hold->call.number, hold->call.args) < 0) {
+        free_hold(hold);
+    }
+}
+
+void held_call_begin(struct supervisor *supervisor, struct task *task, const struct registers *registers,
+                     enum position position)
+{
+    struct hold *hold = task->hold = allocate(sizeof *hold);
+    struct call *call = &hold->call;
+    uint64_t args[6];
+
+    *hold = (struct hold){
+        {&held_ops, {task->process->pid, task->tid, &task->process->hints}, supervisor->can_getfd},
+        supervisor,
+        task,
+        .saved = *registers,
+        .position = position,
+    };
+    registers_args(registers, args);
+    call_init(call, supervisor->sandbox, &hold->guest, registers_number(registers), args);
+    task->interrupted = (struct raw_call){0};
+
+    long result = call_dispatch(call);
+    if (result == CALL_PROCEEDS)
+        proceed(hold);
+    else if (result == CALL_BLOCKS)
+        park(hold);
+    else if (result != CALL_REPLACED)
+        conclude(hold, result);
+    else if (hold_launch(hold, call->new_number, call->new_args) < 0)
+        free_hold(hold);
+}
+
+void held_call_returned(struct task *task)
+{
+    struct hold *hold = task->hold;
+    struct registers registers;
+
+    if (registers_get(task->tid, &registers) < 0)
+        return; /* killed; its end will be reported */
+    long result = registers_result(&registers);
+    /* A notification that no server had yet taken was interrupted, not the call. */
+    bool unstarted = !hold->parked && hold->supervisor->sandbox->allow_ptrace && task->permitted &&
+                     !syscall_is_native(syscall_find(task->permit.number), task->permit.args);
+    tasks_permit(&hold->supervisor->tasks, task, NULL);
+    hold->position = BETWEEN_CALLS;
+    if (hold->parked) {
+        thread_interrupt_and_join(hold->worker);
+        hold->parked = false;
+        result = hold->work_result == -EINTR ? -ERESTARTSYS : hold->work_result;
+    }
+    if (!is_restart(result)) {
+        conclude(hold, call_finish(&hold->call, result));
+        return;
+    }
+    task->interrupted.number = hold->call.number;
+    memcpy(task->interrupted.args, hold->call.args, sizeof hold->call.args);
+    conclude(hold, unstarted ? -ERESTARTNOINTR : result);
+}
+
+void held_call_execed(struct task *task)
+{
+    struct hold *hold = task->hold;
+    tasks_permit(&hold->supervisor->tasks, task, NULL);
+    hold->guest.caller.tid = task->tid;
+    hold->position = AT_EXEC;
+    conclude(hold, call_finish(&hold->call, 0));
+}
+
+void held_call_drop(struct task *task)
+{
+    if (task->hold->parked)
+        thread_interrupt_and_join(task->hold->worker);
+    free_hold(task->hold);
+}

@@ -1,0 +1,15 @@
+/* Serving a call whose guest is held, from its trap to its answer. All of this is for the tracer. */
+#pragma once
+
+#include "supervisor/trap/hold.h"
+
+/* The thread has stopped in a call: AT_ENTRY, or BETWEEN_CALLS if it was captured from a notification. */
+void held_call_begin(struct supervisor *supervisor, struct task *task, const struct registers *registers,
+                     enum position position);
+
+/* The call that was launched has returned, or has loaded a new image. */
+void held_call_returned(struct task *task);
+void held_call_execed(struct task *task);
+
+/* The thread has ended. */
+void held_call_drop(struct task *task);

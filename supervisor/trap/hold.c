@@ -1,0 +1,165 @@
+#include "supervisor/trap/hold.h"
+
+#include <sys/shm.h>
+
+#include "sysemu/numbers.h"
+
+static int lose(struct hold *hold)
+{
+    hold->lost = true;
+    return -ESRCH;
+}
+
+/* The thread is not doing what it was set to do, so nothing can be known of its state. */
+static int abandon(struct hold *hold)
+{
+    kill(hold->guest.caller.pid, SIGKILL);
+    return lose(hold);
+}
+
+static void set_masked(struct hold *hold, bool masked)
+{
+    pid_t tid = hold->task->tid;
+    uint64_t all = ~(uint64_t)0;
+
+    if (masked == hold->masked)
+        return;
+    if (masked)
+        ptrace(PTRACE_GETSIGMASK, tid, sizeof hold->mask, &hold->mask);
+    ptrace(PTRACE_SETSIGMASK, tid, sizeof all, masked ? &all : &hold->mask);
+    hold->masked = masked;
+}
+
+/* Resumes the thread as far as the next entry to a call or exit from one. */
+static int step(struct hold *hold, struct registers *registers)
+{
+    pid_t tid = hold->task->tid;
+    for (long signal = 0;;) {
+        int status;
+        if (ptrace(PTRACE_SYSCALL, tid, NULL, signal) < 0 || !waiter_await(&hold->supervisor->waiter, tid, &status))
+            return lose(hold);
+        if (is_call_stop(status))
+            return registers_get(tid, registers) < 0 ? lose(hold) : 0;
+        hold->skipped_stop |= is_group_stop(status);
+        signal = event_of(status) ? 0 : WSTOPSIG(status);
+        if (signal && signal != SIGSTOP) /* all others are masked, so this is a fault */
+            return abandon(hold);
+    }
+}
+
+static int leave_exec(struct hold *hold)
+{
+    int result = step(hold, &hold->saved);
+    if (result == 0)
+        result = plant_call(hold->task->tid, &hold->saved, &hold->planted_over);
+    hold->planted = result == 0;
+    hold->position = BETWEEN_CALLS;
+    return result;
+}
+
+/* Brings the thread to the entry of a call, past which the filter's trap lets that call through. */
+static int enter(struct hold *hold, long number, const uint64_t args[6])
+{
+    struct raw_call wanted = {.number = number}, seen;
+    struct registers registers;
+
+    if (hold->lost)
+        return -ESRCH;
+    if (hold->position != AT_ENTRY)
+        set_masked(hold, true);
+    int result = hold->position == AT_EXEC ? leave_exec(hold) : 0;
+    if (result < 0)
+        return result;
+
+    memcpy(wanted.args, args, sizeof wanted.args);
+    registers = hold->saved;
+    (hold->position == AT_ENTRY ? registers_replace_call : registers_repeat_call)(&registers, number, args);
+    if (registers_set(hold->task->tid, &registers) < 0)
+        return lose(hold);
+    if (hold->position != AT_ENTRY && step(hold, &registers) < 0)
+        return -ESRCH;
+    /* Another thread can rewrite the instruction, and so have this one arrive with a call of its own. */
+    seen.number = registers_number(&registers);
+    registers_args(&registers, seen.args);
+    if (!same_call(&wanted, &seen))
+        return abandon(hold);
+    tasks_permit(&hold->supervisor->tasks, hold->task, &wanted);
+    hold->position = IN_CALL;
+    return 0;
+}
+
+long hold_run(struct hold *hold, long number, const uint64_t args[6])
+{
+    struct registers registers;
+    do {
+        int result = enter(hold, number, args);
+        if (result < 0)
+            return result;
+        set_masked(hold, true);
+        result = step(hold, &registers);
+        tasks_permit(&hold->supervisor->tasks, hold->task, NULL);
+        hold->position = BETWEEN_CALLS;
+        if (result < 0)
+            return result;
+    } while (is_restart(registers_result(&registers)));
+    return registers_result(&registers);
+}
+
+int hold_launch(struct hold *hold, long number, const uint64_t args[6])
+{
+    int result = enter(hold, number, args);
+    if (result < 0)
+        return result;
+    set_masked(hold, false);
+    if (hold->skipped_stop)
+        ptrace(PTRACE_INTERRUPT, hold->task->tid, NULL, NULL);
+    return ptrace(PTRACE_SYSCALL, hold->task->tid, NULL, NULL) < 0 ? lose(hold) : 0;
+}
+
+void hold_resume(struct hold *hold, long result)
+{
+    pid_t tid = hold->task->tid;
+    if (hold->lost)
+        return;
+    if (hold->planted)
+        unplant_call(tid, &hold->saved, hold->planted_over);
+    if (hold->position != AT_EXEC) {
+        registers_answer(&hold->saved, result);
+        registers_set(tid, &hold->saved);
+    }
+    set_masked(hold, false);
+    /* An interrupt sends the thread through the kernel's signal code, which is what restarts a call, and which reports
+     * a group-stop that is still in force. */
+    if (hold->skipped_stop || is_restart(result))
+        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    ptrace(PTRACE_CONT, tid, NULL, NULL);
+}
+
+static long attach(struct hold *hold, int id, uint64_t address, int flags)
+{
+    return hold_run(hold, SYS_shmat, (uint64_t[6]){id, address, flags});
+}
+
+int hold_pin(struct hold *hold, const void *bytes, size_t length, uint64_t *address)
+{
+    struct arena *arena = &hold->supervisor->arena;
+    struct task *task = hold->task;
+
+    if (!task->has_arena)
+        task->has_arena = arena_is_attached(arena, task->tid) ||
+                          attach(hold, arena->pinned_id, PINNED_ADDRESS, SHM_RDONLY) == PINNED_ADDRESS;
+    *address = task->has_arena ? arena_pin(arena, bytes, length) : 0;
+    if (!*address)
+        return -ENOMEM;
+    *APPEND(hold->pins, hold->pin_count) = *address;
+    return 0;
+}
+
+int hold_attach_scratch(struct hold *hold)
+{
+    if (hold->task->has_scratch)
+        return 0;
+    long result = attach(hold, hold->supervisor->arena.scratch_id, SCRATCH_ADDRESS, 0);
+    hold->task->has_scratch = result == SCRATCH_ADDRESS || result == -EINVAL; /* taken: a parent had it */
+    return hold->task->has_scratch ? 0 : -ENOMEM;
+}

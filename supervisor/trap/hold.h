@@ -1,0 +1,53 @@
+/* A held guest: a thread stopped in a call, which the tracer can make run other calls before it answers. */
+#pragma once
+
+#include <sys/resource.h>
+
+#include "supervisor/arch/arch.h"
+#include "supervisor/trap/supervisor.h"
+#include "sysemu/call.h"
+
+enum position {
+    AT_ENTRY,      /* the call has not run, and can be replaced */
+    AT_EXEC,       /* it has loaded a new image, and not yet returned */
+    BETWEEN_CALLS, /* another can be made by going back to its instruction */
+    IN_CALL,       /* running the call that was launched; the next stop ends it */
+};
+
+struct hold {
+    struct guest guest; /* first, so that an operation can get from one to the other */
+    struct supervisor *supervisor;
+    struct task *task;
+    struct call call;
+
+    struct registers saved;
+    enum position position;
+    bool lost; /* the thread has ended */
+    bool masked;
+    uint64_t mask;
+    bool skipped_stop; /* a group-stop came meanwhile, and is still owed */
+    bool planted;
+    long planted_over;
+    bool lifted; /* see channel.c */
+    struct rlimit limit;
+    uint64_t *pins;
+    size_t pin_count;
+
+    bool parked;
+    pthread_t worker;
+    long work_result;
+    _Atomic bool work_done;
+    bool releases_self;
+};
+
+/* Runs a call that does not block, with signals masked, and returns its result. */
+long hold_run(struct hold *hold, long number, const uint64_t args[6]);
+
+/* Starts a call under the guest's own signal mask, and returns. Its end comes to the tracer as a stop. */
+int hold_launch(struct hold *hold, long number, const uint64_t args[6]);
+
+/* Puts everything back, and lets the thread go on with this result. */
+void hold_resume(struct hold *hold, long result);
+
+int hold_pin(struct hold *hold, const void *bytes, size_t length, uint64_t *address);
+int hold_attach_scratch(struct hold *hold);

@@ -1,0 +1,99 @@
+#include "supervisor/trap/job.h"
+
+#include <sys/ptrace.h>
+
+#include "supervisor/trap/mailbox.h"
+#include "sysemu/base/procfs.h"
+
+/* A stopped supervisor serves nobody, and the command's children may first need to put the terminal back. */
+enum { STOP_GRACE_MS = 50, SAME_SIGNAL_MS = 100 };
+
+static const int relayed[] = {SIGHUP,  SIGINT,   SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+                              SIGALRM, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
+
+void job_init(struct job *job)
+{
+    *job = (struct job){.on_terminal = proc_terminal(getpid()) != 0};
+    sigemptyset(&job->awaited);
+    sigaddset(&job->awaited, SIGCHLD);
+    sigaddset(&job->awaited, MAIL_SIGNAL);
+    FOR_EACH(signal, relayed, ARRAY_LEN(relayed))
+        sigaddset(&job->awaited, *signal);
+
+    sigset_t blocked = job->awaited;
+    sigaddset(&blocked, SIGPIPE);
+    sigaddset(&blocked, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    signal(SIGCHLD, SIG_DFL);
+}
+
+static void stop_as_command(struct job *job)
+{
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, job->stop_signal);
+    job->stop_at = 0;
+    job->stop_was_asked = false;
+    signal(job->stop_signal, SIG_DFL);
+    raise(job->stop_signal);
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
+    sigprocmask(SIG_BLOCK, &one, NULL);
+}
+
+siginfo_t job_wait(struct job *job, bool only_look)
+{
+    siginfo_t info = {0};
+    int64_t left = job->stop_at - now_ms();
+    struct timespec timeout = {0, left > 0 && !only_look ? left * 1000000 : 0};
+
+    if (sigtimedwait(&job->awaited, &info, job->stop_at || only_look ? &timeout : NULL) < 0 ||
+        info.si_signo == SIGCHLD || info.si_signo == MAIL_SIGNAL)
+        info.si_signo = 0;
+    if (job->stop_at && left <= 0 && !info.si_signo)
+        stop_as_command(job);
+    return info;
+}
+
+void job_relay(struct job *job, const siginfo_t *info)
+{
+    int signal = info->si_signo;
+    if (!signal)
+        return;
+    if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU || signal == SIGCONT)
+        job->stop_was_asked = signal != SIGCONT;
+    if (signal == SIGCONT)
+        job->stop_at = 0;
+    else if (job->stop_was_asked && job->stop_signal)
+        job_note_stop(job, job->stop_signal);
+
+    /* The terminal signals the whole foreground group, but tells only a session's leader of a hang-up. */
+    if (info->si_code == SI_KERNEL) {
+        job->interrupted |= signal == SIGINT;
+        if ((signal != SIGHUP && signal != SIGCONT) || getsid(0) != getpid())
+            return;
+    }
+    /* One that was sent to the process group has reached the command already. */
+    if (job->delivered.signal == signal && job->delivered.sender == info->si_pid &&
+        now_ms() - job->delivered.time < SAME_SIGNAL_MS)
+        job->delivered.signal = 0;
+    else if (job->command)
+        kill(job->command, signal);
+}
+
+/* Without a terminal no shell is watching, and whatever is to continue the command may be inside the run. */
+void job_note_stop(struct job *job, int signal)
+{
+    job->stop_signal = signal;
+    job->stop_at = signal && (job->on_terminal || job->stop_was_asked) ? now_ms() + STOP_GRACE_MS : 0;
+}
+
+void job_note_delivery(struct job *job, pid_t tid, int signal)
+{
+    siginfo_t info;
+    if (signal == SIGCHLD || signal == MAIL_SIGNAL || !sigismember(&job->awaited, signal) ||
+        ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) < 0 || info.si_code != SI_USER)
+        return;
+    job->delivered.signal = signal;
+    job->delivered.sender = info.si_pid;
+    job->delivered.time = now_ms();
+}

@@ -1,0 +1,222 @@
+#include "supervisor/trap/notify.h"
+
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+
+#include "supervisor/arch/arch.h"
+#include "supervisor/trap/getfd.h"
+#include "supervisor/trap/threads.h"
+#include "sysemu/base/procfs.h"
+#include "sysemu/call.h"
+
+/* Linux 6.6: run the woken side on the waker's core, which saves two cross-core wake-ups a call. */
+#define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
+#define SYNC_WAKE_UP 1UL
+
+struct notified {
+    struct guest guest; /* first, so that an operation can get from one to the other */
+    struct supervisor *supervisor;
+    uint64_t id;
+    struct process *process;
+    struct call call;
+};
+
+bool notification_is_live(int listener, uint64_t id)
+{
+    return ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0;
+}
+
+void notification_answer(int listener, uint64_t id, long result)
+{
+    struct seccomp_notif_resp response = {.id = id};
+    if (result == CALL_PROCEEDS)
+        response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE; /* see call_proceed() for when that is sound */
+    else if (result < 0)
+        response.error = result;
+    else
+        response.val = result;
+    ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response); /* fails only if the guest was killed */
+}
+
+static bool is_waiting(struct guest *guest)
+{
+    const struct notified *notified = (struct notified *)guest;
+    return notification_is_live(notified->supervisor->listener, notified->id);
+}
+
+static int ask_for_hold(struct guest *guest)
+{
+    if (!((struct notified *)guest)->supervisor->sandbox->allow_ptrace)
+        return GUEST_NEEDS_HOLD;
+    long tracer = proc_number(guest->caller.tid, "status", "TracerPid", 10);
+    return tracer > 0 && tracer != getpid() ? -ENOTSUP : GUEST_NEEDS_HOLD;
+}
+
+static int borrow(struct guest *guest, int fd)
+{
+    AUTO_CLOSE int own = guest->borrows_cheaply ? getfd_borrow(&guest->caller, fd) : -ENOTSUP;
+    if (own == -ENOTSUP)
+        return ask_for_hold(guest);
+    return is_waiting(guest) ? take_fd(&own) : -ESRCH;
+}
+
+static int add_fd(const struct notified *notified, int fd, int open_flags, bool as_answer)
+{
+    struct seccomp_notif_addfd request = {notified->id, as_answer ? SECCOMP_ADDFD_FLAG_SEND : 0, fd, 0,
+                                          open_flags & O_CLOEXEC};
+    return or_errno(ioctl(notified->supervisor->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &request));
+}
+
+static int install(struct guest *guest, int *fd, int open_flags)
+{
+    int number = open_flags & O_PATH ? ask_for_hold(guest) : add_fd((struct notified *)guest, *fd, open_flags, false);
+    close_fd(fd);
+    return number;
+}
+
+static int change_directory(struct guest *guest, int fd)
+{
+    (void)fd;
+    return ask_for_hold(guest);
+}
+
+static long run(struct guest *guest, long number, const uint64_t args[6])
+{
+    (void)number, (void)args;
+    return ask_for_hold(guest);
+}
+
+static int pin(struct guest *guest, const void *bytes, size_t length, uint64_t *address)
+{
+    (void)bytes, (void)length;
+    *address = 0;
+    return ask_for_hold(guest);
+}
+
+static int release(struct guest *guest, pid_t task)
+{
+    if (proc_number(task, "status", "TracerPid", 10) != getpid())
+        return 0;
+    return ask_for_hold(guest) == GUEST_NEEDS_HOLD ? GUEST_NEEDS_HOLD : -EPERM;
+}
+
+static const struct guest_ops notified_ops = {is_waiting,       ask_for_hold, borrow, install,
+                                              change_directory, run,          pin,    release};
+
+static void free_notified(struct notified *notified)
+{
+    call_free(&notified->call);
+    process_release(notified->process);
+    free(notified);
+}
+
+static void conclude(struct notified *notified, long result)
+{
+    struct supervisor *supervisor = notified->supervisor;
+    struct call *call = &notified->call;
+
+    /* Answering with the descriptor saves a wake-up, but lets the guest run on while the supervisor's copy is open
+     * and the event unwritten. A lingering writable copy would cause ETXTBSY. */
+    if (result == CALL_RETURNS_FD && !(call->fd_flags & (O_ACCMODE | O_PATH)) &&
+        !audit_wants(supervisor->audit, call)) {
+        result = add_fd(notified, call->fd, call->fd_flags, true);
+        if (result >= 0) {
+            free_notified(notified);
+            return;
+        }
+    } else if (result == CALL_RETURNS_FD) {
+        result = install(&notified->guest, &call->fd, call->fd_flags);
+    }
+
+    struct letter letter = {LETTER_HOLD, notified->guest.caller.tid, notified->id};
+    if (result != GUEST_NEEDS_HOLD)
+        audit_call(supervisor->audit, call, notified->process->exe, result == CALL_PROCEEDS ? 0 : result);
+    free_notified(notified);
+    if (result == GUEST_NEEDS_HOLD)
+        mailbox_post(&supervisor->mailbox, letter);
+    else
+        notification_answer(supervisor->listener, letter.notification, result);
+}
+
+static void *work(void *argument)
+{
+    struct notified *notified = argument;
+    conclude(notified, call_finish(&notified->call, notified->call.sequel->work(notified->call.sequel)));
+    return NULL;
+}
+
+static void serve(struct supervisor *supervisor, const struct seccomp_notif *request)
+{
+    struct raw_call raw = {.number = request->data.arch == NATIVE_AUDIT_ARCH ? request->data.nr : -1};
+    memcpy(raw.args, request->data.args, sizeof raw.args);
+
+    struct process *process = tasks_claim(&supervisor->tasks, request->pid, &raw);
+    if (!process) { /* the tracer's own call, whose arguments are pinned */
+        notification_answer(supervisor->listener, request->id, CALL_PROCEEDS);
+        return;
+    }
+    struct notified *notified = allocate(sizeof *notified);
+    *notified = (struct notified){
+        {&notified_ops, {process->pid, request->pid, &process->hints}, supervisor->can_getfd},
+        supervisor,
+        request->id,
+        process,
+    };
+    call_init(&notified->call, supervisor->sandbox, &notified->guest, raw.number, raw.args);
+
+    long result = call_dispatch(&notified->call);
+    pthread_t worker;
+    /* Only a guest that a debugger has taken waits here, where nothing but SIGKILL wakes it. */
+    if (result != CALL_BLOCKS)
+        conclude(notified, result);
+    else if (thread_start(&worker, work, notified) == 0)
+        pthread_detach(worker);
+    else
+        conclude(notified, -ENOMEM);
+}
+
+static bool has_no_guests(int listener)
+{
+    struct pollfd watch = {.fd = listener};
+    return poll(&watch, 1, 0) > 0;
+}
+
+static void *server(void *argument)
+{
+    struct servers *servers = argument;
+    int listener = servers->supervisor->listener;
+
+    while (!servers->stopping) {
+        struct seccomp_notif request = {0};
+        if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) == 0)
+            serve(servers->supervisor, &request);
+        else if (errno != EINTR && errno != ENOENT)
+            die("cannot receive a notification: %s", strerror(errno));
+        else if (has_no_guests(listener))
+            break;
+    }
+    return NULL;
+}
+
+int servers_start(struct servers *servers, struct supervisor *supervisor, struct error *error)
+{
+    size_t wanted = getenv("NS") ? atoi(getenv("NS")) : 1;
+    *servers = (struct servers){supervisor, allocate(wanted * sizeof(pthread_t))};
+    ioctl(supervisor->listener, NOTIF_SET_FLAGS, SYNC_WAKE_UP);
+    for (; servers->count < wanted; servers->count++) {
+        int result = thread_start(&servers->threads[servers->count], server, servers);
+        if (result < 0)
+            return FAIL(error, "cannot start a thread: %s", strerror(-result));
+    }
+    return 0;
+}
+
+void servers_stop(struct servers *servers)
+{
+    servers->stopping = true;
+    FOR_EACH(thread, servers->threads, servers->count)
+        thread_interrupt_and_join(*thread);
+    free(servers->threads);
+}

@@ -1,0 +1,19 @@
+/* The servers: threads that answer seccomp notifications. */
+#pragma once
+
+#include "supervisor/trap/supervisor.h"
+
+struct servers {
+    struct supervisor *supervisor;
+    pthread_t *threads;
+    size_t count;
+    _Atomic bool stopping;
+};
+
+int servers_start(struct servers *servers, struct supervisor *supervisor, struct error *error);
+void servers_stop(struct servers *servers);
+
+bool notification_is_live(int listener, uint64_t id);
+
+/* `result` may be CALL_PROCEEDS. */
+void notification_answer(int listener, uint64_t id, long result);

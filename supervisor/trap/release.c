@@ -1,0 +1,69 @@
+#include "supervisor/trap/release.h"
+
+#include <fcntl.h>
+
+#include "supervisor/trap/held_call.h"
+#include "supervisor/trap/repair.h"
+#include "sysemu/base/procfs.h"
+
+enum { MAX_SWEEPS = 100, SWEEP_PAUSE_US = 10000 };
+
+void release_stopped_task(struct supervisor *supervisor, struct task *task, int signal)
+{
+    ptrace(PTRACE_DETACH, task->tid, NULL, (long)signal);
+    tasks_remove(&supervisor->tasks, task);
+}
+
+int release_task(struct supervisor *supervisor, pid_t tid)
+{
+    struct task *task = tasks_find(&supervisor->tasks, tid);
+    int status;
+
+    if (!task && proc_number(tid, "status", "TracerPid", 10) == getpid())
+        task = tasks_add(&supervisor->tasks, tid); /* its first stop has not been seen yet */
+    /* Whatever stop comes first will do, once the thread is no longer in a call that was launched for it. */
+    while (task) {
+        if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0 || !waiter_await(&supervisor->waiter, tid, &status))
+            return task->hold ? -EPERM : 0;
+        if (task->hold) {
+            if (!is_call_stop(status))
+                return -EPERM;
+            held_call_returned(task);
+            continue;
+        }
+        int signal = event_of(status) || is_call_stop(status) ? 0 : WSTOPSIG(status);
+        repair_interrupted_call(task);
+        release_stopped_task(supervisor, task, signal);
+        break;
+    }
+    return 0;
+}
+
+static _Noreturn void reap(const struct members *members, int lifeline)
+{
+    char byte;
+    setsid();
+    dup2(lifeline, STDIN_FILENO);
+    close_range(1, ~0U, 0);
+    while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR)
+        continue;
+    for (size_t sweeps = 0, count = 1; count && sweeps < MAX_SWEEPS; sweeps++) {
+        AUTO_FREE pid_t *left = members_list(members, ANY_GROUP, &count);
+        FOR_EACH(pid, left, count)
+            kill(*pid, SIGKILL);
+        usleep(count ? SWEEP_PAUSE_US : 0);
+    }
+    _exit(0);
+}
+
+int release_start_reaper(const struct members *members, struct error *error)
+{
+    int lifeline[2];
+    pid_t pid = pipe2(lifeline, O_CLOEXEC) < 0 ? -1 : fork();
+    if (pid < 0)
+        return FAIL(error, "cannot start a process: %s", strerror(errno));
+    if (pid == 0)
+        reap(members, lifeline[0]);
+    close(lifeline[0]); /* the other end stays open for as long as the supervisor lives */
+    return 0;
+}

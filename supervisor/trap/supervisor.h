@@ -1,0 +1,31 @@
+/* What the supervisor's threads share.
+ *
+ * The tracer is the main thread. It alone calls ptrace and waitpid, and it serves every call whose guest is held.
+ * Servers answer notifications. A worker does one blocking operation. */
+#pragma once
+
+#include "supervisor/audit/audit.h"
+#include "supervisor/trap/arena.h"
+#include "supervisor/trap/channel.h"
+#include "supervisor/trap/mailbox.h"
+#include "supervisor/trap/tasks.h"
+#include "supervisor/trap/waiter.h"
+
+struct supervisor {
+    struct sandbox *sandbox;
+    struct audit *audit;
+    int listener;
+    bool can_getfd; /* pidfd_getfd works here */
+    struct tasks tasks;
+    struct mailbox mailbox;
+
+    /* The tracer's alone. */
+    struct arena arena;
+    struct channel channel;
+    struct waiter waiter;
+};
+
+int supervisor_init(struct supervisor *supervisor, struct sandbox *sandbox, struct audit *audit, struct error *error);
+
+/* Call once every task has ended. */
+void supervisor_free(struct supervisor *supervisor);

@@ -1,0 +1,116 @@
+#include "supervisor/trap/tasks.h"
+
+#include <fcntl.h>
+
+#include "sysemu/base/procfs.h"
+
+static struct process *retain(struct process *process)
+{
+    process->references++;
+    return process;
+}
+
+void process_release(struct process *process)
+{
+    if (--process->references > 0)
+        return;
+    free(process->exe);
+    free(process);
+}
+
+static char *read_exe(struct view *view, pid_t tid)
+{
+    AUTO_PLACE struct place place = PLACE_INIT;
+    int fd = open(proc_path(tid, "exe").string, O_PATH | O_CLOEXEC);
+    if (fd >= 0)
+        place_locate(view, fd, NULL, &place);
+    return text_take(&place.path);
+}
+
+static struct process *new_process(struct view *view, pid_t pid, char *exe, const struct process *before)
+{
+    struct process *process = allocate(sizeof *process);
+    *process = (struct process){.references = 1, .pid = pid, .exe = exe};
+    if (before && view->aliased) {
+        pthread_mutex_lock(&view->lock);
+        process->hints = before->hints;
+        pthread_mutex_unlock(&view->lock);
+    }
+    return process;
+}
+
+struct task *tasks_find(const struct tasks *tasks, pid_t tid)
+{
+    return map_get(&tasks->by_tid, &tid, sizeof tid);
+}
+
+/* A new thread's first stop may come before its parent reports the fork, and the parent may be killed before it can.
+ * So the family is read from /proc, and not from events. */
+struct task *tasks_add(struct tasks *tasks, pid_t tid)
+{
+    AUTO_TEXT struct text status = {0};
+    struct task *task = allocate(sizeof *task);
+
+    pid_t pid = proc_read(tid, "status", &status) == 0 ? proc_field(&status, "Tgid", 10) : tid;
+    const struct task *leader = pid != tid ? tasks_find(tasks, pid) : NULL;
+    const struct task *parent = tasks_find(tasks, proc_field(&status, "PPid", 10));
+    task->tid = tid;
+    task->process = leader ? retain(leader->process)
+                           : new_process(tasks->view, pid, read_exe(tasks->view, tid), parent ? parent->process : NULL);
+
+    pthread_rwlock_wrlock(&tasks->lock);
+    map_put(&tasks->by_tid, &tid, sizeof tid, task);
+    pthread_rwlock_unlock(&tasks->lock);
+    return task;
+}
+
+void tasks_remove(struct tasks *tasks, struct task *task)
+{
+    pthread_rwlock_wrlock(&tasks->lock);
+    map_remove(&tasks->by_tid, &task->tid, sizeof task->tid);
+    pthread_rwlock_unlock(&tasks->lock);
+    process_release(task->process);
+    free(task);
+}
+
+void tasks_permit(struct tasks *tasks, struct task *task, const struct raw_call *call)
+{
+    pthread_rwlock_wrlock(&tasks->lock);
+    task->permitted = call;
+    if (call)
+        task->permit = *call;
+    pthread_rwlock_unlock(&tasks->lock);
+}
+
+void tasks_move(struct tasks *tasks, struct task *task, pid_t leader)
+{
+    pthread_rwlock_wrlock(&tasks->lock);
+    map_remove(&tasks->by_tid, &task->tid, sizeof task->tid);
+    task->tid = leader;
+    map_put(&tasks->by_tid, &leader, sizeof leader, task);
+    pthread_rwlock_unlock(&tasks->lock);
+}
+
+void tasks_renew_process(struct tasks *tasks, struct task *task)
+{
+    struct process *old = task->process;
+    struct process *renewed = new_process(tasks->view, task->tid, read_exe(tasks->view, task->tid), old);
+    pthread_rwlock_wrlock(&tasks->lock);
+    task->process = renewed;
+    pthread_rwlock_unlock(&tasks->lock);
+    process_release(old);
+}
+
+struct process *tasks_claim(struct tasks *tasks, pid_t tid, const struct raw_call *call)
+{
+    /* A thread makes one call at a time, so no two servers use the same task at once. */
+    pthread_rwlock_rdlock(&tasks->lock);
+    struct task *task = tasks_find(tasks, tid);
+    bool permitted = task && task->permitted && same_call(&task->permit, call);
+    struct process *process = task && !permitted ? retain(task->process) : NULL;
+    if (permitted)
+        task->permitted = false;
+    pthread_rwlock_unlock(&tasks->lock);
+    return task ? process
+                : new_process(tasks->view, proc_number(tid, "status", "Tgid", 10), read_exe(tasks->view, tid), NULL);
+}

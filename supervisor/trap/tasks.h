@@ -1,0 +1,60 @@
+/* The threads that the tracer follows. The tracer changes the table; any thread may look into it. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "sysemu/view/place.h"
+
+struct process {
+    _Atomic int references;
+    pid_t pid;
+    char *exe; /* as the guest sees it. Fixed: an exec makes a new struct. */
+    struct hints hints;
+};
+
+struct raw_call {
+    long number;
+    uint64_t args[6];
+};
+
+struct task {
+    pid_t tid;
+    struct process *process;
+
+    /* Under the table's lock. A call that the tracer has injected, which a server must let through. */
+    struct raw_call permit;
+    bool permitted;
+
+    /* The tracer's alone. */
+    struct hold *hold;
+    bool capturing; /* has been interrupted, to be held in its present call */
+    bool has_arena, has_scratch;
+    struct raw_call interrupted; /* the last call to wait and be interrupted, as it would have been natively */
+};
+
+struct tasks {
+    pthread_rwlock_t lock;
+    struct map by_tid;
+    struct view *view;
+};
+
+/* For the tracer. */
+struct task *tasks_find(const struct tasks *tasks, pid_t tid);
+struct task *tasks_add(struct tasks *tasks, pid_t tid);
+void tasks_remove(struct tasks *tasks, struct task *task);
+void tasks_permit(struct tasks *tasks, struct task *task, const struct raw_call *call);
+
+/* After an exec, by which the thread also takes its leader's id. The leader must have been removed. */
+void tasks_move(struct tasks *tasks, struct task *task, pid_t leader);
+void tasks_renew_process(struct tasks *tasks, struct task *task);
+
+/* For a server. Gives a reference to the thread's process, or NULL if `call` is one that was permitted, which uses
+ * the permit up. A thread that a debugger has taken gets a process made for the occasion. */
+struct process *tasks_claim(struct tasks *tasks, pid_t tid, const struct raw_call *call);
+
+void process_release(struct process *process);
+
+static inline bool same_call(const struct raw_call *a, const struct raw_call *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
+}

@@ -1,0 +1,46 @@
+#include "supervisor/trap/threads.h"
+
+#include <signal.h>
+#include <time.h>
+
+#include "sysemu/base/base.h"
+
+#define INTERRUPT_SIGNAL SIGRTMIN
+
+enum { STACK_SIZE = 512 << 10, PATIENCE_NS = 200000 };
+
+static void do_nothing(int signal)
+{
+    (void)signal;
+}
+
+int thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    pthread_attr_t attributes;
+    sigset_t blocked;
+
+    sigaction(INTERRUPT_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+    sigfillset(&blocked);
+    sigdelset(&blocked, INTERRUPT_SIGNAL);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setsigmask_np(&attributes, &blocked);
+    int error = pthread_create(thread, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
+    return -error;
+}
+
+/* A signal that lands just before the call is lost, so it is sent again until one lands inside. */
+void thread_interrupt_and_join(pthread_t thread)
+{
+    for (;;) {
+        struct timespec deadline;
+        pthread_kill(thread, INTERRUPT_SIGNAL);
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_nsec += PATIENCE_NS;
+        deadline.tv_sec += deadline.tv_nsec / 1000000000;
+        deadline.tv_nsec %= 1000000000;
+        if (pthread_timedjoin_np(thread, NULL, &deadline) != ETIMEDOUT)
+            return;
+    }
+}

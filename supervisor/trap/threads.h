@@ -1,0 +1,10 @@
+/* Threads whose blocking calls can be interrupted. */
+#pragma once
+
+#include <pthread.h>
+
+/* Returns 0 or a negative errno. */
+int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+
+/* Makes the thread's calls fail with EINTR until it ends, and joins it. */
+void thread_interrupt_and_join(pthread_t thread);

@@ -1,0 +1,209 @@
+#include "supervisor/trap/tracer.h"
+
+#include "supervisor/trap/held_call.h"
+#include "supervisor/trap/notify.h"
+#include "supervisor/trap/repair.h"
+
+enum { REPORTS_PER_TURN = 64 };
+
+struct tracer {
+    struct supervisor *supervisor;
+    struct job *job;
+    bool ended;
+    int status;
+};
+
+int tracer_seize(pid_t tid)
+{
+    long options = PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEEXEC |
+                   PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
+    return or_errno(ptrace(PTRACE_SEIZE, tid, NULL, options));
+}
+
+static void resume(const struct task *task, long signal)
+{
+    ptrace(task->hold ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL, signal);
+}
+
+static void forget(struct supervisor *supervisor, struct task *task)
+{
+    if (task->hold)
+        held_call_drop(task);
+    tasks_remove(&supervisor->tasks, task);
+}
+
+static void on_end(struct tracer *tracer, pid_t tid, int status)
+{
+    struct supervisor *supervisor = tracer->supervisor;
+    struct task *task = tasks_find(&supervisor->tasks, tid);
+
+    if (task && task->process->pid == tid)
+        audit_exit(supervisor->audit, tid, task->process->exe, status);
+    if (task)
+        forget(supervisor, task);
+    if (tid == tracer->job->command && !tracer->ended) {
+        tracer->ended = true;
+        tracer->status = status;
+    }
+}
+
+/* The stop is reported under the leader's id, whichever thread made the call. */
+static void on_exec(struct supervisor *supervisor, pid_t leader)
+{
+    unsigned long former = 0;
+    if (ptrace(PTRACE_GETEVENTMSG, leader, NULL, &former) < 0)
+        return;
+    struct task *task = tasks_find(&supervisor->tasks, former), *replaced = tasks_find(&supervisor->tasks, leader);
+    if (!task || !task->hold) { /* no exec gets this far unchecked */
+        kill(leader, SIGKILL);
+        return;
+    }
+    if (replaced && replaced != task)
+        forget(supervisor, replaced);
+    tasks_move(&supervisor->tasks, task, leader);
+    task->has_arena = task->has_scratch = false;
+    held_call_execed(task);
+    tasks_renew_process(&supervisor->tasks, task);
+}
+
+static void on_trap(struct supervisor *supervisor, struct task *task)
+{
+    struct registers registers;
+    if (task->hold) /* the call that was launched, and was verified at its entry */
+        resume(task, 0);
+    else if (registers_get(task->tid, &registers) == 0)
+        held_call_begin(supervisor, task, &registers, AT_ENTRY);
+}
+
+static void on_event_stop(struct tracer *tracer, struct task *task, int status)
+{
+    struct registers registers;
+    bool captured = task->capturing;
+
+    task->capturing = false; /* after a group-stop the call starts again, and is captured again */
+    if (task->process->pid == tracer->job->command)
+        job_note_stop(tracer->job, is_group_stop(status) ? WSTOPSIG(status) : 0);
+    if (is_group_stop(status))
+        ptrace(PTRACE_LISTEN, task->tid, NULL, NULL);
+    else if (captured && registers_get(task->tid, &registers) == 0 && registers_result(&registers) == -ERESTARTNOINTR)
+        held_call_begin(tracer->supervisor, task, &registers, BETWEEN_CALLS);
+    else
+        resume(task, 0);
+}
+
+static void on_signal(struct tracer *tracer, struct task *task, int signal)
+{
+    if (task->process->pid == tracer->job->command)
+        job_note_delivery(tracer->job, task->tid, signal);
+    repair_interrupted_call(task);
+    resume(task, signal);
+}
+
+static void on_report(struct tracer *tracer, struct report report)
+{
+    struct supervisor *supervisor = tracer->supervisor;
+    int status = report.status, event = event_of(status);
+
+    if (!WIFSTOPPED(status)) {
+        on_end(tracer, report.tid, status);
+        return;
+    }
+    if (event == PTRACE_EVENT_EXEC) {
+        on_exec(supervisor, report.tid);
+        return;
+    }
+    struct task *task = tasks_find(&supervisor->tasks, report.tid);
+    if (!task)
+        task = tasks_add(&supervisor->tasks, report.tid);
+    if (tracer->ended)
+        kill(task->tid, SIGKILL);
+    else if (event == PTRACE_EVENT_SECCOMP)
+        on_trap(supervisor, task);
+    else if (event == PTRACE_EVENT_STOP)
+        on_event_stop(tracer, task, status);
+    else if (is_call_stop(status) && task->hold)
+        held_call_returned(task);
+    else if (event || is_call_stop(status))
+        resume(task, 0);
+    else
+        on_signal(tracer, task, WSTOPSIG(status));
+}
+
+/* The interrupt does not wake a thread that waits for an answer. Told to start its call again, it stops on the way. */
+static void capture(struct supervisor *supervisor, const struct letter *letter)
+{
+    struct task *task = tasks_find(&supervisor->tasks, letter->tid);
+    if (!notification_is_live(supervisor->listener, letter->notification))
+        return;
+    if (!task && tracer_seize(letter->tid) == 0) /* it was released, and no debugger has it now */
+        task = tasks_add(&supervisor->tasks, letter->tid);
+    if (task)
+        task->capturing = ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL) == 0;
+    notification_answer(supervisor->listener, letter->notification, task && task->capturing ? -ERESTARTNOINTR : -EPERM);
+}
+
+static void read_mail(struct supervisor *supervisor)
+{
+    size_t count;
+    AUTO_FREE struct letter *letters = mailbox_take(&supervisor->mailbox, &count);
+
+    FOR_EACH(letter, letters, count) {
+        const struct task *task = tasks_find(&supervisor->tasks, letter->tid);
+        if (letter->kind == LETTER_HOLD)
+            capture(supervisor, letter);
+        else if (task && task->hold && task->hold->parked && task->hold->work_done)
+            ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
+    }
+}
+
+/* Returns whether more may be waiting. Mail and signals get their turn however busy the guests are. */
+static bool take_reports(struct tracer *tracer)
+{
+    struct report report;
+    for (int i = 0; i < REPORTS_PER_TURN; i++) {
+        if (!waiter_next(&tracer->supervisor->waiter, &report))
+            return false;
+        on_report(tracer, report);
+    }
+    return true;
+}
+
+/* The supervisor is a subreaper, so every guest ends up as its child or its tracee. */
+static void end_the_rest(struct tracer *tracer)
+{
+    struct supervisor *supervisor = tracer->supervisor;
+    const struct map *tasks = &supervisor->tasks.by_tid;
+
+    for (;;) {
+        size_t untraced = 0;
+        while (take_reports(tracer))
+            continue;
+        AUTO_FREE pid_t *members = supervisor->sandbox->allow_ptrace
+                                       ? members_list(&supervisor->sandbox->members, ANY_GROUP, &untraced)
+                                       : NULL;
+        FOR_EACH(pid, members, untraced)
+            kill(*pid, SIGKILL);
+        for (const struct map_entry *entry = NULL; (entry = map_next(tasks, entry));)
+            kill(((const struct task *)entry->value)->tid, SIGKILL);
+        if (!tasks->count && !untraced)
+            return;
+        sigtimedwait(&tracer->job->awaited, NULL, &(struct timespec){0, 10000000});
+    }
+}
+
+int tracer_run(struct supervisor *supervisor, struct job *job)
+{
+    struct tracer tracer = {supervisor, job, false, 0};
+
+    tasks_add(&supervisor->tasks, job->command);
+    for (bool busy = true; !tracer.ended;) {
+        siginfo_t signal = job_wait(job, busy);
+        read_mail(supervisor);
+        busy = take_reports(&tracer);
+        if (tracer.ended)
+            job->command = 0;
+        job_relay(job, &signal);
+    }
+    end_the_rest(&tracer);
+    return tracer.status;
+}

@@ -1,0 +1,39 @@
+/* waitpid, with a queue for what arrives while the tracer is waiting for one particular thread. */
+#pragma once
+
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "sysemu/base/base.h"
+
+struct report {
+    pid_t tid;
+    int status;
+};
+
+struct waiter {
+    struct report *queue;
+    size_t first, count;
+};
+
+/* Does not block. */
+bool waiter_next(struct waiter *waiter, struct report *report);
+
+/* Waits for the thread's next stop. False if it has ended or been replaced by an exec; that report is queued. */
+bool waiter_await(struct waiter *waiter, pid_t tid, int *status);
+
+static inline int event_of(int status)
+{
+    return status >> 16;
+}
+
+static inline bool is_call_stop(int status)
+{
+    return WSTOPSIG(status) == (SIGTRAP | 0x80);
+}
+
+/* Otherwise PTRACE_EVENT_STOP is a new thread's first stop, an interrupt, or the end of a group-stop. */
+static inline bool is_group_stop(int status)
+{
+    return event_of(status) == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
+}
