@@ -23,7 +23,7 @@ subdir('profiles')
 subdir('filters')
 subdir('supervisor')
 
-picket = executable('picket', supervisor_sources,
+picket = executable('picket', supervisor_sources, compiled_filters,
   include_directories: root, dependencies: filters_dependencies, link_with: filters, install: true)
 
 subdir('tests')

@@ -6,7 +6,7 @@
 #include "sysemu/base/files.h"
 #include "sysemu/table.h"
 
-enum { BINARY_SEARCH = 2 };
+enum { BINARY_SEARCH = 2, NOTIFY_API_LEVEL = 5 };
 
 static int allow_case(scmp_filter_ctx filter, int number, const struct native_case *native)
 {
@@ -53,9 +53,10 @@ static int export(scmp_filter_ctx filter, struct sock_fprog *program)
 
 int filter_compile(struct sock_fprog *program, bool use_tracer, struct error *error)
 {
+    seccomp_api_set(NOTIFY_API_LEVEL); /* it is the host that runs the filter that counts, not this one */
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_NOTIFY);
     if (!filter)
-        return FAIL(error, "this host has no seccomp notifications; they need Linux 5.19 or later");
+        return FAIL(error, "libseccomp cannot make a filter with notifications");
 
     int result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_NOTIFY);
     if (result == 0)

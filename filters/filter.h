@@ -9,3 +9,6 @@
  * need the guest held go straight to the tracer. That is sound only where guests cannot trace one another.
  * The caller frees `program->filter`. */
 int filter_compile(struct sock_fprog *program, bool use_tracer, struct error *error);
+
+/* Its two results, made at build time. */
+extern const struct sock_fprog filter_with_tracer, filter_without_tracer;

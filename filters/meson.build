@@ -5,3 +5,6 @@ filters_sources = files(
 filters_dependencies = sysemu_dependencies + [dependency('libseccomp', version: '>= 2.5'), dependency('yaml-0.1')]
 filters = static_library('filters', filters_sources, builtin_profiles,
   include_directories: root, dependencies: filters_dependencies, link_with: sysemu)
+
+filter_generator = executable('generate', 'generate.c', include_directories: root, link_with: filters)
+compiled_filters = custom_target(output: 'compiled.c', command: filter_generator, capture: true)

@@ -31,7 +31,7 @@ struct progress {
 struct child {
     const struct launch *request;
     const struct members *members;
-    struct sock_fprog filter;
+    const struct sock_fprog *filter;
     int ruleset; /* or -1 */
     int go[2], report[2];
     pid_t parent;
@@ -71,7 +71,7 @@ static struct progress confine(const struct child *child)
     progress.stage = STAGE_FILTER;
     progress.channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     progress.listener =
-        progress.channel < 0 ? -1 : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, FILTER_FLAGS, &child->filter);
+        progress.channel < 0 ? -1 : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, FILTER_FLAGS, child->filter);
     if (progress.listener >= 0)
         progress.stage = STAGE_READY;
     return progress;
@@ -175,11 +175,13 @@ pid_t launch(struct supervisor *supervisor, const struct launch *request, struct
     const struct sandbox *sandbox = supervisor->sandbox;
     struct child child = {request, &sandbox->members, .ruleset = -1, .go = {-1, -1}, .report = {-1, -1}, getpid()};
 
-    int result = filter_compile(&child.filter, !sandbox->allow_ptrace, error);
-    if (result == 0 && landlock_version())
-        result = child.ruleset = landlock_guest_ruleset(&sandbox->view, error);
-    pid_t pid = result < 0 ? -1 : start(supervisor, &child, error);
-    free(child.filter.filter);
+    child.filter = sandbox->allow_ptrace ? &filter_without_tracer : &filter_with_tracer;
+    if (landlock_version()) {
+        child.ruleset = landlock_guest_ruleset(&sandbox->view, error);
+        if (child.ruleset < 0)
+            return -1;
+    }
+    pid_t pid = start(supervisor, &child, error);
     close_fd(&child.ruleset);
     for (int i = 0; i < 2; i++) {
         close_fd(&child.go[i]);

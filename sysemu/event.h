@@ -19,6 +19,7 @@ struct event {
     bool action; /* an exec, a change to a file, or use of the network */
     struct denial denial;
     const char *allowed_by; /* the rule, where one was needed */
+    int delayed_error;      /* how a call that is still in progress will end */
     char *subject;          /* what was denied, as the denial's flag would take it */
 
     char *path, *new_path; /* as the guest sees them */

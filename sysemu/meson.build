@@ -10,7 +10,7 @@ sysemu_sources = files(
   'net/address.c', 'net/network.c', 'net/receivers.c', 'net/unix_names.c',
   'policy/git_guard.c', 'policy/glob.c', 'policy/policy.c', 'policy/shield.c', 'policy/shield_build.c',
   'policy/tracked.c',
-  'process/image.c', 'process/ipc.c', 'process/members.c',
+  'process/image.c', 'process/ipc.c', 'process/members.c', 'process/queue_opener.c',
   'view/build.c', 'view/entries.c', 'view/listings.c', 'view/place.c', 'view/plan.c', 'view/proc.c', 'view/resolve.c',
   'view/terminals.c', 'view/view.c',
 )

@@ -3,6 +3,7 @@
 
 #include "sysemu/net/network.h"
 #include "sysemu/process/ipc.h"
+#include "sysemu/process/queue_opener.h"
 #include "sysemu/view/listings.h"
 #include "sysemu/view/view.h"
 
@@ -12,6 +13,7 @@ struct sandbox {
     struct network network;
     struct members members;
     struct ipc ipc;
+    struct queue_opener queue_opener;
     struct listings listings;
 
     /* Held shared by a call that changes a file, and exclusively by a rename. Taken before any other lock. */

@@ -191,6 +191,8 @@ void audit_call(struct audit *audit, const struct call *call, const char *exe, l
         add_number(&fields, "port", event->port);
     add_string(&fields, "verdict", event->denial.rule ? "deny" : "allow");
     add_string(&fields, "rule", event->denial.rule ? event->denial.rule : event->allowed_by);
+    if (result == -EINPROGRESS && event->delayed_error)
+        result = -event->delayed_error;
     add_string(&fields, "errno", result < 0 ? strerrorname_np(-result) : NULL);
     emit(audit, kinds[event->kind], &fields);
 }

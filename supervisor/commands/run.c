@@ -69,6 +69,7 @@ static int start(struct run *run, struct error *error)
     job_init(&run->job);
     if (supervisor_init(supervisor, sandbox, &run->audit, error) < 0 ||
         (sandbox->allow_ptrace && release_start_reaper(&sandbox->members, error) < 0) ||
+        queue_opener_start(&sandbox->queue_opener, error) < 0 ||
         landlock_confine_supervisor(&sandbox->view, own, error) < 0)
         return -1;
     struct launch request = {run->options.command, run->environment, directory, &run->inheritance};
@@ -122,9 +123,11 @@ static void die_of_interrupt(void)
 
 int command_run(char **argv)
 {
-    struct run run = {.audit = AUDIT_INIT, .boundary = BOUNDARY_INIT};
+    static struct run run; /* a thread that outlasts this function waits on a part of it */
     struct error error;
 
+    run.audit = AUDIT_INIT;
+    run.boundary = BOUNDARY_INIT;
     launch_prepare(&run.inheritance);
     int result = user_init(&run.user, &error) < 0 ? -1 : options_parse(&run.options, argv, &run.user, &error);
     if (result < 0 || run.options.help || prepare(&run, &error) < 0 || start(&run, &error) < 0) {

@@ -202,10 +202,9 @@ static void *server(void *argument)
 
 int servers_start(struct servers *servers, struct supervisor *supervisor, struct error *error)
 {
-    size_t wanted = getenv("NS") ? atoi(getenv("NS")) : 1;
-    *servers = (struct servers){supervisor, allocate(wanted * sizeof(pthread_t))};
+    *servers = (struct servers){.supervisor = supervisor};
     ioctl(supervisor->listener, NOTIF_SET_FLAGS, SYNC_WAKE_UP);
-    for (; servers->count < wanted; servers->count++) {
+    for (; servers->count < SERVER_COUNT; servers->count++) {
         int result = thread_start(&servers->threads[servers->count], server, servers);
         if (result < 0)
             return FAIL(error, "cannot start a thread: %s", strerror(-result));
@@ -218,5 +217,4 @@ void servers_stop(struct servers *servers)
     servers->stopping = true;
     FOR_EACH(thread, servers->threads, servers->count)
         thread_interrupt_and_join(*thread);
-    free(servers->threads);
 }

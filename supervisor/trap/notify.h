@@ -3,9 +3,12 @@
 
 #include "supervisor/trap/supervisor.h"
 
+/* Every idle server wakes for each call, so more of them make each call dearer. */
+enum { SERVER_COUNT = 2 };
+
 struct servers {
     struct supervisor *supervisor;
-    pthread_t *threads;
+    pthread_t threads[SERVER_COUNT];
     size_t count;
     _Atomic bool stopping;
 };

@@ -7,6 +7,7 @@
 #include <termios.h>
 
 #include "sysemu/calls/calls.h"
+#include "sysemu/calls/open_special.h"
 #include "sysemu/calls/paths.h"
 #include "sysemu/numbers.h"
 
@@ -46,7 +47,7 @@ const struct native_case ioctl_native[] = {
     REQUEST(TIOCGWINSZ), REQUEST(TIOCSWINSZ), REQUEST(TIOCGPGRP), REQUEST(TIOCSPGRP), REQUEST(TIOCGSID),
     REQUEST(TIOCSCTTY), REQUEST(TIOCNOTTY), REQUEST(TIOCMGET), REQUEST(TIOCGDEV), REQUEST(TIOCGEXCL),
     /* The master of a pseudo-terminal */
-    REQUEST(TIOCGPTN), REQUEST(TIOCSPTLCK), REQUEST(TIOCGPTLCK), REQUEST(TIOCGPTPEER), REQUEST(TIOCPKT),
+    REQUEST(TIOCGPTN), REQUEST(TIOCSPTLCK), REQUEST(TIOCGPTLCK), REQUEST(TIOCPKT),
     REQUEST(TIOCGPKT), REQUEST(TIOCSIG),
     /* Files: these only read, or need a descriptor that is open for writing */
     REQUEST(FS_IOC_GETFLAGS), REQUEST(FS_IOC_FSGETXATTR), REQUEST(FS_IOC_GETVERSION), REQUEST(FS_IOC_FIEMAP),
@@ -139,6 +140,17 @@ static long set_attributes(struct call *call, size_t size)
     return result < 0 ? result : or_errno(ioctl(place.fd, (unsigned)call->args[1], &copy));
 }
 
+/* This opens a file, which Landlock lets no guest do by itself. */
+static long open_peer(struct call *call)
+{
+    AUTO_PLACE struct place peer = PLACE_INIT;
+    AUTO_CLOSE int master = call->guest->ops->borrow(call->guest, int_arg(call, 0));
+    int fd = master < 0 ? master : or_errno(ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC));
+    long result = fd < 0 ? fd : place_locate(&call->sandbox->view, fd, NULL, &peer);
+    return result < 0 ? result
+                      : open_special(call, &peer, int_arg(call, 2) & (O_ACCMODE | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
+}
+
 long sys_ioctl(struct call *call)
 {
     int value;
@@ -154,6 +166,8 @@ long sys_ioctl(struct call *call)
         if (result == 0)
             result = check_owner(call, value);
         return result < 0 ? result : call_replace(call, SYS_fcntl, (uint64_t[6]){call->args[0], F_SETOWN, value}, NULL);
+    case TIOCGPTPEER:
+        return open_peer(call);
     case FS_IOC_SETFLAGS:
         return set_attributes(call, sizeof(int));
     case FS_IOC_FSSETXATTR:

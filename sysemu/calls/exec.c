@@ -167,7 +167,7 @@ static long start_program(struct call *call, const struct program *program, cons
     if (result < 0)
         return result;
     uint64_t args[6] = {as_given ? lookup->dirfd : AT_FDCWD, address, argv, envp, path[0] ? 0 : AT_EMPTY_PATH};
-    bool rename = !as_given && !equal(path_name(path), path_name(program->name));
+    bool rename = !as_given && lookup->path[0] && !equal(path_name(path), path_name(program->name));
     return call_replace(call, SYS_execveat, args, exec_check(&place->status, as_given ? NULL : program->name, rename));
 }
 

@@ -97,8 +97,8 @@ long sys_mq_open(struct call *call)
     if (result < 0)
         return result;
     mode_t mode = creation_mode(call, -1, call->args[2]);
-    int fd = or_errno(syscall(SYS_mq_open, name, int_arg(call, 1), mode, call->args[3] ? &attributes : NULL));
-    return call_return_fd(call, fd, O_RDWR | O_CLOEXEC);
+    struct queue_request request = {name, int_arg(call, 1), mode, call->args[3] ? &attributes : NULL};
+    return call_return_fd(call, queue_opener_open(&call->sandbox->queue_opener, &request), O_RDWR | O_CLOEXEC);
 }
 
 long sys_mq_unlink(struct call *call)

@@ -78,6 +78,15 @@ static long open_unnamed(struct call *call, const struct place *directory, int f
     return answer(call, directory, or_errno(openat(directory->fd, ".", flags | O_CLOEXEC, mode)), flags);
 }
 
+/* An open that fails with EMFILE must leave the content alone, so that goes only once the guest has the file. */
+static long open_truncated(struct call *call, const struct place *place, int flags)
+{
+    AUTO_CLOSE int fd = reopen(place->fd, flags & ~O_TRUNC);
+    long number = fd < 0 ? fd : install(call, place, or_errno(fcntl(fd, F_DUPFD_CLOEXEC, 0)), flags);
+    long result = number < 0 ? number : or_errno(ftruncate(fd, 0));
+    return result < 0 ? result : number;
+}
+
 static long open_existing(struct call *call, const struct place *place, int flags, mode_t mode)
 {
     mode_t type = place->status.st_mode & S_IFMT;
@@ -101,7 +110,10 @@ static long open_existing(struct call *call, const struct place *place, int flag
     if (place->mount->kind == MOUNT_PROC)
         return open_in_proc(call, place, flags);
     long result = opens_to_write(flags) ? may_change(call, place, CHANGE_MODIFY, type) : may_read(call, place);
-    return result < 0 ? result : answer(call, place, reopen(place->fd, flags), flags);
+    if (result < 0)
+        return result;
+    return flags & O_TRUNC && flags & O_ACCMODE ? open_truncated(call, place, flags)
+                                                : answer(call, place, reopen(place->fd, flags), flags);
 }
 
 /* O_EXCL makes sure that this is a new file, and not something that has appeared since the look-up. */

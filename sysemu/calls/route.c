@@ -90,8 +90,9 @@ static long route_ip(struct call *call, const struct socket *socket, struct rout
     if (!route->own && !rule) {
         if (holder == HELD_BY_HOST)
             deny_endpoint(call, 0, &to, socket->type);
-        if (socket->type == SOCK_STREAM)
+        if (socket->type == SOCK_STREAM && socket_blocks(socket))
             return -ECONNREFUSED;
+        call->event.delayed_error = socket->type == SOCK_STREAM ? ECONNREFUSED : 0;
         to.port = 0;
     }
     endpoint_to_name(&to, &route->name);

@@ -35,11 +35,11 @@ struct route {
 
 #define ROUTE_INIT ((struct route){.file = -1})
 
-/* Judges `route->name`, and rewrites it to a name that the kernel can read as nothing else. A datagram that must be
- * dropped is sent to port 0, where nothing can listen. */
+/* Judges `route->name`, and rewrites it to a name that the kernel can read as nothing else. Where the answer is
+ * to be as if nothing listened, the name gets port 0, where nothing can, and the kernel gives that answer itself. */
 long route_find(struct call *call, const struct socket *socket, struct route *route);
 
 static inline bool route_drops(const struct socket *socket, const struct route *route)
 {
-    return socket_is_ip(socket) && route->name.in.sin_port == 0;
+    return socket_is_ip(socket) && socket->type == SOCK_DGRAM && route->name.in.sin_port == 0;
 }

@@ -74,10 +74,14 @@ long sys_kill(struct call *call)
     pid_t group = target ? -target : getpgid(call->guest->caller.pid);
     if (group < 0)
         return -ESRCH;
-    if (!target || group == call->sandbox->launch_group)
+    if (group == call->sandbox->launch_group)
         return signal_each(call, group, signal);
     long result = check_group(call, group);
-    return result < 0 ? result : call_proceed();
+    if (result < 0 || target)
+        return result < 0 ? result : call_proceed();
+    /* Another thread could move the process back to the group that it started in, so the group is named. */
+    result = call_replace(call, SYS_kill, (uint64_t[6]){-group, signal}, NULL);
+    return result == -ENOTSUP ? signal_each(call, group, signal) : result;
 }
 
 /* A pidfd, or a directory of /proc. */

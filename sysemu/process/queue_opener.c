@@ -1,0 +1,42 @@
+#include "sysemu/process/queue_opener.h"
+
+#include <sys/syscall.h>
+
+static void await(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) < 0)
+        continue;
+}
+
+static _Noreturn void *serve(void *argument)
+{
+    for (struct queue_opener *opener = argument;; sem_post(&opener->answered)) {
+        await(&opener->asked);
+        const struct queue_request *request = opener->request;
+        opener->result =
+            or_errno(syscall(SYS_mq_open, request->name, request->flags, request->mode, request->attributes));
+    }
+}
+
+int queue_opener_start(struct queue_opener *opener, struct error *error)
+{
+    pthread_t thread;
+    sem_init(&opener->asked, 0, 0);
+    sem_init(&opener->answered, 0, 0);
+    int failure = pthread_create(&thread, NULL, serve, opener);
+    if (failure)
+        return FAIL(error, "cannot start a thread: %s", strerror(failure));
+    pthread_detach(thread);
+    return 0;
+}
+
+int queue_opener_open(struct queue_opener *opener, const struct queue_request *request)
+{
+    pthread_mutex_lock(&opener->lock);
+    opener->request = request;
+    sem_post(&opener->asked);
+    await(&opener->answered);
+    int result = opener->result;
+    pthread_mutex_unlock(&opener->lock);
+    return result;
+}
