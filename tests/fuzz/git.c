@@ -1,0 +1,56 @@
+/* The input is read as an index, and as two versions of a config with a form feed between them. */
+#include <limits.h>
+
+#include "sysemu/git/config.h"
+#include "sysemu/git/index.h"
+#include "sysemu/git/inert.h"
+#include "tests/fuzz/fuzz.h"
+
+static void visit(void *count, const char *path, const struct git_index_entry *entry)
+{
+    REQUIRE(*path && strlen(path) < PATH_MAX);
+    REQUIRE(entry->digest_size == 20 || entry->digest_size == 32);
+    ++*(size_t *)count;
+}
+
+static size_t count_commands(const struct git_config *config)
+{
+    size_t count = 0;
+    FOR_EACH(entry, config->entries, config->count) {
+        REQUIRE(*entry->section && *entry->name && entry->value);
+        count += equal(entry->section, "alias") || equal(entry->section, "filter") ||
+                 git_entry_is(entry, "include", "path") || git_entry_is(entry, "core", "fsmonitor") ||
+                 git_entry_is(entry, "core", "hookspath") || git_entry_is(entry, "remote", "uploadpack") ||
+                 (git_entry_is(entry, "remote", "url") && starts_with(entry->value, "ext::")) ||
+                 (git_entry_is(entry, "submodule", "update") && entry->value[0] == '!');
+    }
+    return count;
+}
+
+static void check_change(const struct text *current, const struct text *next)
+{
+    AUTO_CONFIG struct git_config before = {0}, after = {0};
+    bool valid_before = git_config_parse(&before, current), valid_after = git_config_parse(&after, next);
+    bool inert = git_change_is_inert(current, next, false), inert_at_set_up = git_change_is_inert(current, next, true);
+
+    REQUIRE(git_change_is_inert(current, current, false) == valid_before);
+    REQUIRE(git_change_is_inert(next, current, false) == inert);
+    REQUIRE(!inert || inert_at_set_up);
+    REQUIRE(!inert_at_set_up || (valid_before && valid_after && count_commands(&before) == count_commands(&after)));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    AUTO_TEXT struct text current = {0}, next = {0};
+    /* No spare room, so that a sanitizer sees a read past the end. */
+    AUTO_TEXT struct text whole = {copy_bytes(data, size), size, size + 1};
+    const char *divider = memchr(whole.data, '\f', size);
+    size_t visited = 0, first = divider ? (size_t)(divider - whole.data) : size;
+
+    REQUIRE(git_index_read(&whole, visit, &visited) || !visited);
+    text_append(&current, whole.data, first);
+    if (divider)
+        text_append(&next, divider + 1, size - first - 1);
+    check_change(&current, &next);
+    return 0;
+}

@@ -1,0 +1,61 @@
+#include "tests/unit/unit.h"
+
+TEST(a_zeroed_text_is_the_empty_string)
+{
+    struct text text = {0};
+    ck_assert_str_eq(text_string(&text), "");
+    AUTO_FREE char *taken = text_take(&text);
+    ck_assert_str_eq(taken, "");
+}
+
+TEST(appending_keeps_nuls_and_adds_one)
+{
+    AUTO_TEXT struct text text = {0};
+    text_append(&text, "a\0b", 3);
+    text_append(&text, NULL, 0);
+    text_add(&text, "c");
+    ck_assert_uint_eq(text.length, 4);
+    ck_assert_mem_eq(text.data, "a\0bc", 5);
+}
+
+TEST(formatting_fits_every_length)
+{
+    for (int width = 1; width < 600; width++) {
+        AUTO_TEXT struct text text = {0};
+        text_add(&text, "<");
+        text_format(&text, "%*d", width, 7);
+        ck_assert_uint_eq(text.length, width + 1);
+        ck_assert(text.data[0] == '<' && equal(text.data + width, "7"));
+    }
+}
+
+TEST(resizing_setting_and_taking_replace_the_content)
+{
+    AUTO_TEXT struct text text = {0};
+    text_set(&text, "long text");
+    text_resize(&text, 4);
+    ck_assert_str_eq(text.data, "long");
+    text_set(&text, "new");
+    AUTO_FREE char *taken = text_take(&text);
+    ck_assert_str_eq(taken, "new");
+    ck_assert(!text.data && !text.length);
+}
+
+TEST(among_takes_whole_words_only)
+{
+    ck_assert(among("one two", "one", 3) && among("one two", "two/more", 3));
+    ck_assert(!among("one two", "on", 2) && !among("one two", "one two", 7) && !among("one two", "", 0));
+}
+
+TEST(an_array_grows_by_zeroed_elements)
+{
+    AUTO_FREE size_t *array = NULL;
+    size_t count = 0;
+    while (count < 100) {
+        size_t *added = APPEND(array, count);
+        ck_assert_uint_eq(*added, 0);
+        *added = count;
+    }
+    for (size_t i = 0; i < count; i++)
+        ck_assert_uint_eq(array[i], i + 1);
+}
