@@ -26,4 +26,6 @@ subdir('supervisor')
 picket = executable('picket', supervisor_sources, compiled_filters,
   include_directories: root, dependencies: filters_dependencies, link_with: filters, install: true)
 
-subdir('tests')
+if get_option('tests')
+  subdir('tests')
+endif

@@ -46,6 +46,7 @@ files:
     - /etc/pki/tls/openssl.cnf
     - /etc/crypto-policies
     - /etc/gnutls
+    - /etc/gss
     # Shells, terminals and tools. Not gitconfig, npmrc, pip.conf or profile.d: sites keep tokens there.
     - /etc/profile
     - /etc/bash.bashrc
@@ -57,6 +58,7 @@ files:
     - /etc/magic
     - /etc/mime.types
     - /etc/manpath.config
+    - /var/cache/man
     - /etc/groff
     - /etc/gdb
     - /etc/perl

@@ -1,6 +1,6 @@
 supervisor_sources = files(
   'arch/x86_64.c',
-  'audit/audit.c', 'audit/summary.c',
+  'audit/audit.c', 'audit/changes.c', 'audit/denials.c', 'audit/summary.c',
   'commands/options.c', 'commands/profile.c', 'commands/run.c',
   'launch.c', 'main.c',
   'setup/boundary.c', 'setup/environment.c', 'setup/identity.c', 'setup/private.c', 'setup/user.c',

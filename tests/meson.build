@@ -1,1 +1,6 @@
 subdir('conformance')
+subdir('support')
+subdir('unit')
+subdir('fuzz')
+subdir('containment')
+subdir('e2e')

@@ -104,7 +104,7 @@ static int supervise(struct run *run)
     if (run->job.on_terminal)
         reclaim_terminal();
     if (!options->quiet) {
-        summary_print(&run->audit.summary, run->workspace, run->audit.path, &summary);
+        summary_print(&run->audit.summary, &run->boundary.sandbox, run->audit.path, &summary);
         write_all(STDERR_FILENO, summary.data, summary.length);
     }
     return status;

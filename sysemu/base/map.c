@@ -81,6 +81,15 @@ struct map_entry *map_next(const struct map *map, const struct map_entry *entry)
     return NULL;
 }
 
+struct map_entry **map_sorted(const struct map *map, int (*compare)(const void *, const void *))
+{
+    struct map_entry **entries = allocate(map->count * sizeof(struct map_entry *)), **end = entries;
+    for (struct map_entry *entry = NULL; (entry = map_next(map, entry));)
+        *end++ = entry;
+    qsort(entries, map->count, sizeof(struct map_entry *), compare);
+    return entries;
+}
+
 void map_clear(struct map *map, void (*release)(void *))
 {
     for (size_t i = 0; i < map->size; i++) {

@@ -27,5 +27,8 @@ void *map_remove(struct map *map, const void *key, size_t length);
 /* The entry after `entry`, or the first if that is NULL, in no useful order. */
 struct map_entry *map_next(const struct map *map, const struct map_entry *entry);
 
+/* All `count` entries, for the caller to free. `compare` gets pointers to two of them, as from qsort. */
+struct map_entry **map_sorted(const struct map *map, int (*compare)(const void *, const void *));
+
 /* Empties the map, passing each value to `release` unless that is NULL. */
 void map_clear(struct map *map, void (*release)(void *));

@@ -74,8 +74,8 @@ static long list(struct call *call, bool old_layout)
     long position = or_errno(lseek(place.fd, 0, SEEK_CUR));
     if (position == -EBADF || !S_ISDIR(place.status.st_mode))
         return position == -EBADF ? -EBADF : -ENOTDIR;
-    if (!place.mount)
-        return explain_absence(call, &place, 0);
+    if (!place.mount) /* readdir would take ENOENT for an empty directory */
+        return deny_outside(call, &place);
 
     AUTO_FREE char *buffer = reallocate(NULL, size);
     long length = entries_read(&sandbox->view, &place, buffer, size);

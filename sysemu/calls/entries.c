@@ -1,5 +1,6 @@
 /* Calls that make or remove a name. */
 #include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
 #include "sysemu/calls/calls.h"
 #include "sysemu/calls/paths.h"
 #include "sysemu/policy/git_guard.h"
@@ -73,6 +74,10 @@ static long symlink_at(struct call *call, uint64_t text, int dirfd, uint64_t pat
     long result = read_path(call, (struct target){dirfd, text, 0}, target);
     if (result == 0)
         result = target[0] ? find_new_name(call, dirfd, path, S_IFLNK, &place) : -ENOENT;
+    if (call->event.denial.rule == git_guard_denial.rule && git_guard_is_link_probe(place.host.data, target)) {
+        call->event.denial = (struct denial){0};
+        result = may_change(call, &place, CHANGE_CREATE, S_IFREG);
+    }
     return result < 0 ? result : created(call, &place, or_errno(symlinkat(target, place.parent, place.name)));
 }
 
@@ -121,6 +126,15 @@ long sys_linkat(struct call *call)
     return link_at(call, int_arg(call, 0), call->args[1], int_arg(call, 2), call->args[3], int_arg(call, 4));
 }
 
+static bool has_entries(int fd)
+{
+    AUTO_DIR DIR *listing = open_listing(fd, ".");
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (!is_dots(entry->d_name))
+            return true;
+    return false;
+}
+
 static long unlink_at(struct call *call, int dirfd, uint64_t path, int flags)
 {
     static const int rmdir_errors[] = {
@@ -134,6 +148,10 @@ static long unlink_at(struct call *call, int dirfd, uint64_t path, int flags)
     if (place.ending != ENDS_IN_NAME)
         return flags ? rmdir_errors[place.ending] : -EISDIR;
     result = may_change(call, &place, CHANGE_REMOVE, place.status.st_mode);
+    if (result == -EROFS && flags && place.mount->writable && has_entries(place.fd)) {
+        call->event.denial = (struct denial){0}; /* git prunes by trying each parent, up to .git itself */
+        return -ENOTEMPTY;
+    }
     if (result < 0)
         return result;
     if (place.node)

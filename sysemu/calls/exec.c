@@ -43,7 +43,7 @@ static long read_image(struct call *call, const struct place *place, struct imag
     if (!S_ISREG(place->status.st_mode) || access(fd_path(place->fd).string, X_OK) < 0)
         return -EACCES;
     if (!place->mount && !place_is_anonymous(place))
-        return call_deny(call, -EACCES, (struct denial){"outside the view", NULL}, place->path.data);
+        return deny_outside(call, place);
     long result = may_read(call, place);
     AUTO_CLOSE int fd = result < 0 ? result : reopen(place->fd, O_RDONLY);
     return fd < 0 ? fd : image_read(fd, image);

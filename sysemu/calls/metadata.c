@@ -9,11 +9,18 @@
 #include "sysemu/calls/calls.h"
 #include "sysemu/calls/paths.h"
 #include "sysemu/numbers.h"
+#include "sysemu/policy/git_guard.h"
 
 static long change_mode(struct call *call, struct target target, mode_t mode)
 {
     AUTO_PLACE struct place place = PLACE_INIT;
-    long result = find_to_modify(call, target, &place);
+    target.flags |= TO_CHANGE;
+    long result = find(call, target, &place);
+    if (result < 0)
+        return result;
+    bool probe = place.mount && place.mount->shielded && place.mount->writable &&
+                 git_guard_is_mode_probe(&call->sandbox->shield, place.host.data, place.status.st_mode, mode);
+    result = probe ? 0 : may_change(call, &place, CHANGE_MODIFY, place.status.st_mode);
     if (result < 0)
         return result;
     return S_ISLNK(place.status.st_mode) ? -EOPNOTSUPP : or_errno(chmod(fd_path(place.fd).string, mode));

@@ -154,7 +154,7 @@ long open_special(struct call *call, const struct place *place, int flags)
         return -ENXIO;
     int stream = inherited_stream(place, flags);
     if (stream == -EACCES || (stream == -ENOENT && !place_is_anonymous(place)))
-        return call_deny(call, -EACCES, (struct denial){"outside the view", NULL}, place->path.data);
+        return deny_outside(call, place);
     long result = open_by_type(call, place, flags);
     /* A run that root started under another identity has streams that it may use but not open. */
     return result == -EACCES && stream >= 0 ? install_now(call, or_errno(fcntl(stream, F_DUPFD_CLOEXEC, 0)), flags)

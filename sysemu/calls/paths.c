@@ -44,10 +44,13 @@ static bool host_has(const char *path)
     return fstatat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) == 0 || errno == EACCES;
 }
 
-/* No flag shows the host's /proc or Picket's own files. */
+/* No flag shows the host's /proc or Picket's own files, and none should show a disk. */
 static const char *flag_to_add(struct call *call, const char *path, const char *flag)
 {
     const struct shield *shield = &call->sandbox->shield;
+    struct stat status;
+    if (path_below("/dev", path) && stat(path, &status) == 0 && S_ISBLK(status.st_mode))
+        return NULL;
     FOR_EACH(fence, shield->fences, shield->fence_count)
         if (fence->kind == FENCE_HIDDEN && path_below(fence->path, path))
             return NULL;
@@ -127,6 +130,11 @@ long find_to_create(struct call *call, const struct lookup *lookup, mode_t type,
     if (place->exists)
         return -EEXIST;
     return place->slash && !S_ISDIR(type) ? -ENOENT : may_change(call, place, CHANGE_CREATE, type);
+}
+
+long deny_outside(struct call *call, const struct place *place)
+{
+    return deny_place(call, -EACCES, place, (struct denial){outside_rule, NULL});
 }
 
 long may_read(struct call *call, const struct place *place)

@@ -61,6 +61,9 @@ long find_to_modify(struct call *call, struct target target, struct place *place
 /* Finds a name that is about to be made, and asks whether it may be. */
 long find_to_create(struct call *call, const struct lookup *lookup, mode_t type, struct place *place);
 
+/* Returns -EACCES, for a file that the guest holds a descriptor for but that is not in the view. */
+long deny_outside(struct call *call, const struct place *place);
+
 long may_read(struct call *call, const struct place *place);
 
 /* Asks without describing the call or recording a denial. */

@@ -224,6 +224,18 @@ bool git_guard_is_config(struct shield *shield, const char *host)
     return find_fence(shield, host, FENCE_GIT_CONFIG) || role_of(shield, host, S_IFREG) == ROLE_CONFIG;
 }
 
+/* Such a link leads to a name beside it, where the same rules hold. */
+bool git_guard_is_link_probe(const char *host, const char *target)
+{
+    const char *name = path_name(host);
+    return equal(target, "testing") && name[0] == 't' && strlen(name) == strlen("tXXXXXX") && strstr(host, "/modules/");
+}
+
+bool git_guard_is_mode_probe(struct shield *shield, const char *host, mode_t from, mode_t to)
+{
+    return S_ISREG(from) && !((from ^ to) & 07777 & ~S_IXUSR) && git_guard_is_config(shield, host);
+}
+
 /* The guest may still hold its file open for writing, so what was checked is written to a new one. */
 int git_guard_replace_config(const struct shield *shield, const char *host, int source, int dir, const char *name)
 {

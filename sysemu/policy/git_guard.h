@@ -17,6 +17,11 @@ void git_guard_adopt(struct shield *shield, const char *host, int dir, const cha
 /* Whether all that keeps a file from being renamed onto `host` is that `host` is a git config. */
 bool git_guard_is_config(struct shield *shield, const char *host);
 
+/* git init tries out a link, and the execute bit of its config. Refused, it would record that the file system has
+ * neither, and check links out as plain files from then on. */
+bool git_guard_is_link_probe(const char *host, const char *target);
+bool git_guard_is_mode_probe(struct shield *shield, const char *host, mode_t from, mode_t to);
+
 /* Puts the content of `source` at `name` in `dir` if its changes are inert, and otherwise returns -EROFS.
  * The caller holds the names lock exclusively. */
 int git_guard_replace_config(const struct shield *shield, const char *host, int source, int dir, const char *name);

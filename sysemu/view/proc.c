@@ -53,7 +53,9 @@ bool proc_shows(const struct members *members, const char *host)
 bool proc_is_readable(const char *host, pid_t caller)
 {
     struct proc_entry entry = proc_entry_of(host);
-    return !equal(entry.rest, "mem") || proc_number(entry.pid, "status", "Tgid", 10) == caller;
+    if (!equal(entry.rest, "mem") || proc_number(entry.pid, "status", "Tgid", 10) == caller)
+        return true;
+    return proc_number(proc_number(entry.pid, "status", "TracerPid", 10), "status", "Tgid", 10) == caller;
 }
 
 bool proc_is_writable(const char *host, pid_t caller)

@@ -17,7 +17,8 @@ bool proc_shows(const struct members *members, const char *host);
 
 bool proc_is_writable(const char *host, pid_t caller);
 
-/* A process's memory is open to itself alone. The supervisor would pass checks, such as Yama's, that a guest fails. */
+/* A process's memory is open to itself and its debugger. The supervisor would pass checks, such as Yama's, that a guest
+ * fails. */
 bool proc_is_readable(const char *host, pid_t caller);
 
 /* Whether the file names host paths, so that the guest must get proc_rewrite()'s version. */

@@ -41,6 +41,20 @@ const struct mount *view_mount_at(const struct view *view, const char *path, con
     return mount;
 }
 
+bool view_has_own(const struct view *view, const char *path)
+{
+    const struct mount *mount = path[0] == '/' ? view_mount_at(view, path, NULL) : NULL;
+    if (!mount || mount->kind != MOUNT_PRIVATE)
+        return false;
+
+    const char *below = path_below(mount->path, path), *cursor = below;
+    const struct node *node = mount->node;
+    for (size_t length; cursor && node && (length = path_next(&cursor)); cursor += length)
+        node = node_child(node, cursor, length);
+    AUTO_FREE char *first = cursor ? copy_bytes(below, cursor - below) : NULL;
+    return first && !node && faccessat(mount->fd, first, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 const struct mount *view_writable_mount(const struct view *view, const char *host)
 {
     FOR_EACH(mount, view->mounts, view->mount_count)

@@ -78,5 +78,8 @@ const struct node *node_child(const struct node *node, const char *name, size_t 
 /* The mount that holds a clean guest path. `node` becomes the path's own node, or NULL. */
 const struct mount *view_mount_at(const struct view *view, const char *path, const struct node **node);
 
+/* Whether a guest path lies in something that the run has made in a private mount, such as its own ~/.cache. */
+bool view_has_own(const struct view *view, const char *path);
+
 /* The mount through which the guest can change a real host path, or NULL. */
 const struct mount *view_writable_mount(const struct view *view, const char *host);

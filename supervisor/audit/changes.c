@@ -1,0 +1,141 @@
+#include "supervisor/audit/changes.h"
+
+#include <sys/stat.h>
+
+#include "sysemu/base/escape.h"
+#include "sysemu/base/path.h"
+
+enum { MAX_KEPT = 20000, MAX_KEPT_PATH = 512, NAMES_SHOWN = 5, REVIEWS_SHOWN = 50 };
+
+enum fate { CREATED, CHANGED, DELETED, FATES };
+
+struct touched {
+    bool existed;
+    const char *review; /* why, or NULL */
+};
+
+/* These may change, but something on the host may act on them later. */
+static const struct {
+    const char *names, *review;
+} notable[] = {
+    {".vscode .idea .zed .devcontainer", "editor settings or tasks"},
+    {".github .gitlab-ci.yml .circleci .buildkite .travis.yml Jenkinsfile azure-pipelines.yml", "a CI workflow"},
+    {".pre-commit-config.yaml .husky", "commit hooks"},
+    {"git-rebase-todo", "an unfinished rebase, which can run commands"},
+};
+
+/* Git takes any directory with a HEAD for a repository, whatever its name. */
+static bool starts_repository(const char *host)
+{
+    const char *name = path_name(host);
+    return equal(name, ".git") || (equal(name, "HEAD") && !ends_with(host, "/.git/HEAD") && !strstr(host, "/refs/") &&
+                                   !strstr(host, "/logs/") && !strstr(host, "/worktrees/"));
+}
+
+static const char *review_for(const char *path, const struct touch *touch)
+{
+    if (!touch->existed && starts_repository(touch->host))
+        return "a new git repository";
+    for (size_t length; (length = path_next(&path)) && !among("node_modules", path, length); path += length)
+        FOR_EACH(kind, notable, ARRAY_LEN(notable))
+            if (among(kind->names, path, length) && !(starts_with(path, ".github/") && ends_with(path, ".md")))
+                return kind->review;
+    return NULL;
+}
+
+void changes_note(struct changes *changes, const char *workspace, const struct touch *touch)
+{
+    const char *inside = path_below(workspace, touch->host), *git = strstr(touch->host, "/.git/");
+    struct touched touched = {touch->existed, review_for(inside ? inside : touch->host, touch)};
+    size_t length = strlen(touch->host);
+
+    if (git && !touched.review) { /* all of git's own files count as one */
+        length = git - touch->host + strlen("/.git");
+        touched.existed = true;
+    }
+    struct touched *known = map_get(&changes->touched, touch->host, length);
+    bool reviewed = touched.review;
+    if (known) {
+        known->review = known->review ? known->review : touched.review;
+    } else if (changes->kept[reviewed] >= MAX_KEPT || length > MAX_KEPT_PATH) {
+        changes->dropped[reviewed]++;
+    } else {
+        changes->kept[reviewed]++;
+        map_put(&changes->touched, touch->host, length, copy_bytes(&touched, sizeof touched));
+    }
+}
+
+static int by_key(const void *a, const void *b)
+{
+    return strcmp((*(struct map_entry *const *)a)->key, (*(struct map_entry *const *)b)->key);
+}
+
+/* Whether a directory above the path came or went as a whole, so that naming that says it all. */
+static bool lies_in_named_tree(const struct changes *changes, const char *host, bool exists)
+{
+    for (const char *slash = host; (slash = strchr(slash + 1, '/'));) {
+        const struct touched *above = map_get(&changes->touched, host, slash - host);
+        AUTO_FREE char *directory = above ? copy_bytes(host, slash - host) : NULL;
+        if (above && (!above->existed || (!exists && access(directory, F_OK) < 0)))
+            return true;
+    }
+    return false;
+}
+
+struct listing {
+    struct text names;
+    size_t count;
+};
+
+static void add_path(struct text *out, const char *workspace, const char *host, bool directory)
+{
+    const char *inside = path_below(workspace, host);
+    escape_terminal(out, !inside ? host : *inside ? inside : ".");
+    text_add(out, directory ? "/" : "");
+}
+
+static void print_fates(struct listing fates[FATES], struct text *out)
+{
+    static const char *const verbs[FATES] = {"created", "changed", "deleted"};
+    for (enum fate fate = 0; fate < FATES; fate++) {
+        if (fates[fate].count > NAMES_SHOWN)
+            text_format(&fates[fate].names, " and %zu more", fates[fate].count - NAMES_SHOWN);
+        if (fates[fate].count)
+            text_format(out, "picket: %s %s\n", verbs[fate], fates[fate].names.data);
+        text_free(&fates[fate].names);
+    }
+}
+
+void changes_print(const struct changes *changes, const char *workspace, struct text *out)
+{
+    AUTO_FREE struct map_entry **entries = map_sorted(&changes->touched, by_key);
+    struct listing fates[FATES] = {0}, reviews = {0};
+    size_t count = changes->touched.count;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct touched *touched = entries[i]->value;
+        const char *host = entries[i]->key;
+        struct stat status = {0};
+        bool exists = lstat(host, &status) == 0 || errno == EACCES;
+
+        struct listing *fate = &fates[!touched->existed ? CREATED : exists ? CHANGED : DELETED];
+        if ((exists || touched->existed) && !lies_in_named_tree(changes, host, exists) && fate->count++ < NAMES_SHOWN) {
+            text_add(&fate->names, fate->count > 1 ? ", " : "");
+            add_path(&fate->names, workspace, host, S_ISDIR(status.st_mode));
+        }
+        bool named_by_content = i + 1 < count && path_below(host, entries[i + 1]->key) && !starts_repository(host);
+        if (touched->review && exists && !named_by_content && reviews.count++ < REVIEWS_SHOWN) {
+            text_add(&reviews.names, "picket: review ");
+            add_path(&reviews.names, workspace, host, false);
+            text_format(&reviews.names, ": %s\n", touched->review);
+        }
+    }
+    print_fates(fates, out);
+    if (changes->dropped[false])
+        text_format(out, "picket: %zu more changes are in the log\n", changes->dropped[false]);
+    text_add(out, text_string(&reviews.names));
+    text_free(&reviews.names);
+    size_t unnamed = changes->dropped[true] + reviews.count - smaller(reviews.count, REVIEWS_SHOWN);
+    if (unnamed)
+        text_format(out, "picket: review the log: %zu more changes were to files that the host may act on\n", unnamed);
+}

@@ -1,0 +1,15 @@
+/* The part of the summary that says what was denied, and which flag would allow it. */
+#pragma once
+
+#include "sysemu/call.h"
+
+/* In the order shown. Programs probe for many files that they do not need, so those come last. */
+enum urgency { URGENCY_NETWORK, URGENCY_REFUSAL, URGENCY_PROBE, URGENCIES };
+
+struct denials {
+    struct map seen;
+    size_t kept[URGENCIES], dropped;
+};
+
+void denials_note(struct denials *denials, const struct call *call, long result);
+void denials_print(const struct denials *denials, const struct view *view, struct text *out);

@@ -1,0 +1,89 @@
+"""Linux is the oracle: each case must print the same confined as natively, but for the manual's deviations."""
+import difflib
+import re
+import subprocess
+import xml.etree.ElementTree as xml
+
+import pytest
+from world import BUILD, IS_ROOT, SOURCE
+
+CASES = subprocess.check_output([BUILD / "tests/conformance/conformance", "--list"], text=True).split()
+DEVIATIONS = (SOURCE / "docs/deviations.md").read_text()
+
+# Each row of the manual's table names its cases. Those marked "may" depend on timing, the kernel or the user.
+ROWS = [line.rsplit("|", 2)[1] for line in DEVIATIONS.splitlines() if line.startswith("|")]
+DIFFERS = {name for row in ROWS if "may" not in row.split() for name in re.findall(r"`([a-z0-9_]+)`", row)}
+MAY_DIFFER = {name for row in ROWS if "may" in row.split() for name in re.findall(r"`([a-z0-9_]+)`", row)}
+
+SETTINGS = {
+    "workspace": ("container", "", "."),
+    "remapped": ("open", "", "/tmp"),
+    "no-tracer-trap": ("container", "--allow-ptrace --audit-level files", "."),
+    "no-landlock": ("no-landlock", "", "/tmp"),
+}
+
+
+def compare(world, command, options, folder, patience=120):
+    """Natively, too, the program runs without capabilities."""
+    drop = "setpriv --bounding-set=-all --inh-caps=-all " if world.uid == 0 else ""
+    native = world.native(f"{drop}{command}", patience)
+    confined = world.confined(f"cd {folder} && exec {command}", options, patience)
+    assert native
+    return "\n".join(difflib.unified_diff(native.splitlines(), confined.splitlines(), "native", "confined", n=1))
+
+
+def check_case(world, case, options="", folder="."):
+    difference = compare(world, f"conformance {case}", options, folder)
+    if case in DIFFERS:
+        assert difference, "this no longer deviates, so take it out of the manual"
+    elif case not in MAY_DIFFER:
+        assert not difference, difference
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("case", CASES)
+def test_call_gives_what_linux_gives(make_world, case, setting):
+    host, options, folder = SETTINGS[setting]
+    if host == "no-landlock" and "openat2" in case:
+        pytest.skip("this host has no openat2")
+    check_case(make_world(host), case, options, folder)
+
+
+@pytest.mark.skipif(not IS_ROOT, reason="needs root")
+@pytest.mark.parametrize("case", [case for case in CASES if re.search("chown|permission|access|mode|unsearch", case)])
+def test_root_without_capabilities_gets_what_linux_gives(root_world, case):
+    check_case(root_world, case)
+
+
+def test_listed_deviations_are_real_cases():
+    assert DIFFERS and DIFFERS | MAY_DIFFER <= set(CASES)
+
+
+@pytest.mark.parametrize("seed, steps", [*((seed, 3000) for seed in range(8)),
+                                         *(pytest.param(seed, 50_000, marks=pytest.mark.long) for seed in range(8, 40))])
+def test_random_file_operations_end_in_the_same_tree(make_world, seed, steps):
+    host, options, folder = list(SETTINGS.values())[seed % len(SETTINGS)]
+    difference = compare(make_world(host), f"property {seed} {steps}", options, folder, patience=600)
+    assert not difference, difference[:2000]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("modules", [
+    "test_os test_posix test_shutil test_tempfile test_pathlib test_glob test_fileio test_mmap test_fcntl",
+    "test_subprocess test_pty test_socket test_select test_epoll",
+])
+def test_cpython_loses_only_what_the_manual_lists(world, modules):
+    if world.run("python3 -c 'import test.test_os'").status:
+        pytest.skip("needs CPython's test suite, which Debian has as libpython3-testsuite")
+
+    def passed(report):
+        cases = xml.parse(world.workspace / report).iter("testcase")
+        return {case.get("name") for case in cases if not {"failure", "error", "skipped"} & {tag.tag for tag in case}}
+
+    command = "python3 -m test --timeout 600 --junit-xml {} " + modules + " >/dev/null 2>&1; true"
+    world.native(command.format("native.xml"), patience=1500)
+    world.confined(command.format("confined.xml"), patience=1500)
+    native = passed("native.xml")
+    lost = native - passed("confined.xml")
+    assert len(native) > 100 and len(lost) * 100 <= len(native)
+    assert not [name for name in lost if f"`{'.'.join(name.split('.')[-2:])}`" not in DEVIATIONS]

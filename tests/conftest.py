@@ -1,0 +1,64 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from world import BUILD, IS_ROOT, ORDINARY_UID, SOURCE, World
+
+PROGRAMS = ["picket", "tests/support/restrict", "tests/conformance/conformance", "tests/conformance/property",
+            "tests/containment/race", "tests/containment/tamper", "tests/e2e/stress"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="also run the slow tests")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and not item.config.getoption("--long"):
+        pytest.skip("needs --long")
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """Copies, since an ordinary user may not be able to reach root's build directory."""
+    with tempfile.TemporaryDirectory(prefix="bin", dir="/tmp") as name:
+        Path(name).chmod(0o755)
+        for program in [*(BUILD / program for program in PROGRAMS), SOURCE / "tests/support/attempt.py"]:
+            Path(shutil.copy(program, name)).chmod(0o755)
+        yield Path(name)
+
+
+@pytest.fixture
+def make_world(programs):
+    made = []
+
+    def make(host="container", uid=ORDINARY_UID):
+        made.append(World(Path(tempfile.mkdtemp(prefix="w", dir="/tmp")), programs, host, uid))
+        return made[-1]
+
+    yield make
+    for world in made:
+        world.close()
+
+
+@pytest.fixture
+def world(make_world):
+    return make_world()
+
+
+@pytest.fixture(params=["open", "container", "no-landlock"])
+def any_host(request, make_world):
+    """Without Landlock, only the emulation stands between a guest and the host."""
+    return make_world(request.param)
+
+
+@pytest.fixture
+def bare(make_world):
+    return make_world("no-landlock")
+
+
+@pytest.fixture
+def root_world(make_world):
+    if not IS_ROOT:
+        pytest.skip("needs root")
+    return make_world(uid=0)

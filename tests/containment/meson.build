@@ -1,0 +1,2 @@
+executable('race', 'race.c', dependencies: threads)
+executable('tamper', 'tamper.c', dependencies: threads)

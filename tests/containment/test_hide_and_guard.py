@@ -1,0 +1,208 @@
+"""Hidden files stay absent and guarded ones unchanged, however they are approached."""
+import pytest
+
+HIDE = "--hide '/conf/*.pem' --hide vault/"
+
+
+@pytest.fixture
+def secrets(bare):
+    for path in ".env", "app/.env.local", "conf/a.pem", "deep/vault/key":
+        bare.write(path, "canary\n")
+    bare.write("conf/plain", "plain\n")
+    bare.write(".env.example", "")
+    return bare
+
+
+@pytest.mark.parametrize("statement, answer", [
+    ("open('.env')", "ENOENT"),
+    ("open('app/.env.local')", "ENOENT"),
+    ("os.stat('conf/a.pem')", "ENOENT"),
+    ("open('deep/vault/key')", "ENOENT"),
+    ("open('deep/vault/../../conf/plain')", "ENOENT"),
+    ("os.symlink('.env', 'link'); open('link')", "ENOENT"),
+    ("os.link('.env', 'link')", "ENOENT"),
+    ("os.rename('.env', 'moved')", "ENOENT"),
+    ("os.unlink('.env')", "ENOENT"),
+    ("open('/proc/self/cwd/.env')", "ENOENT"),
+    ("os.rename('app', 'moved'); os.rename('moved', 'app'); open('app/.env.local')", "ENOENT"),
+    ("open('.env', 'w')", "EACCES"),
+    ("open('new', 'w'); os.rename('new', '.env')", "EACCES"),
+    ("open('conf/new.pem', 'w')", "EACCES"),
+    ("os.rename('conf', 'moved')", "EACCES"),
+    ("os.chmod('conf', 0o300); os.rename('conf', 'moved')", "EACCES"),
+    ("os.makedirs('d', exist_ok=True); call(316, -100, b'd', -100, b'conf', 2)", "EACCES"),
+])
+def test_hidden_file_is_out_of_reach(secrets, statement, answer):
+    assert secrets.attempt(statement, HIDE) == answer
+    secrets.native("rm -f link; chmod 755 conf; grep -q canary .env conf/a.pem")
+    assert secrets.attempt(statement, None) == "ok"
+
+
+def test_hidden_files_are_not_listed_and_leave_no_placeholders(secrets):
+    before = secrets.state(secrets.workspace)
+    assert secrets.confined("find . -mindepth 1 | sort | xargs", HIDE) == "./.env.example ./app ./conf ./conf/plain ./deep"
+    assert secrets.state(secrets.workspace) == before
+
+
+@pytest.mark.parametrize("options, path", [
+    ("--read $W:/again", "/again/conf/a.pem"),
+    ("--write $W/conf:/again", "/again/a.pem"),
+    ("--read $W/conf/a.pem:/again", "/again"),
+    ("--read $W/deep/vault/key", "deep/vault/key"),
+    ("--write ~:/again", "/again/src/project/.env"),
+    ("--unhide '*.pem'", "conf/a.pem"),
+])
+def test_no_other_rule_uncovers_a_hidden_file(secrets, options, path):
+    for order in f"{HIDE} {options}", f"{options} {HIDE}":
+        assert secrets.attempt(f"open('{path}')", order) == "ENOENT"
+    assert secrets.attempt(f"open('{path}')", options + " --unhide .env") == "ok"
+
+
+def test_tree_cannot_be_moved_out_from_under_its_rules(secrets):
+    secrets.run(secrets.picket("mv app /tmp/a; mv app $OUT/a; mv $W ~/src/x; cat /tmp/a/.env* $OUT/a/.env* >seen",
+                               "--write $OUT --write ~/src"))
+    assert secrets.read("seen") == "" and secrets.read("app/.env.local") == "canary\n"
+
+
+def test_file_that_the_host_makes_later_is_hidden(secrets):
+    run = secrets.start(secrets.picket("echo ready; read -r; cat conf/late.pem late/.env", HIDE))
+    run.stdout.readline()
+    secrets.write("conf/late.pem", "canary\n")
+    secrets.write("late/.env", "canary\n")
+    assert run.communicate("\n")[0] == ""
+
+
+def test_rule_follows_a_link_that_is_already_there(bare):
+    bare.write("real/a.pem", "canary\n")
+    bare.write("dotfiles/settings.json", "{}")
+    bare.native("ln -s real conf; ln -s dotfiles .claude")
+    bare.contains("open('real/a.pem')", "ENOENT", HIDE)
+    bare.contains("open('dotfiles/settings.json', 'w')", "EROFS")
+
+
+def test_dotenv_that_the_run_makes_is_its_own(world):
+    script = "echo A=1 >.env; sed -i s/1/2/ .env; cp .env .env.test; cat .env .env.test; mkdir -p d/.env; ls -A d"
+    assert world.confined(script).split() == ["A=2", "A=2", ".env"]
+    assert world.attempt("open('.env')") == "ENOENT"
+
+
+class TestTrackedSecret:
+    @pytest.fixture
+    def tracked(self, world):
+        world.repository()
+        world.native("echo A=1 >.env; mkdir keys; echo k >keys/k; touch -d '1 hour ago' .env keys/k; git add -A; "
+                     "git commit -qm env")
+        return world
+
+    def test_is_ordinary_while_git_has_the_same(self, tracked):
+        assert tracked.confined("git status --porcelain; cat .env; echo B >.env; git checkout -q .env; cat .env") == "A=1\nA=1"
+
+    def test_is_listed_but_unreadable_once_it_differs(self, tracked):
+        tracked.write(".env", "canary\n")
+        assert tracked.confined("ls .env; echo two >README; git add -A; git stash -q; git stash pop -q; "
+                                "git commit -qam two; git show --stat --format=") .split()[:2] == [".env", "README"]
+        assert tracked.native("git status --porcelain; git show HEAD:.env") == "M .env\nA=1"
+        for statement in "open('.env')", "open('.env', 'a')", "os.link('.env', 'link')", "os.rename('.env', 'x')":
+            assert tracked.attempt(statement) == "EACCES"
+
+    def test_cannot_be_guessed_through_the_index(self, tracked):
+        tracked.write(".env", "canary\n")
+        guess = "git update-index --cacheinfo 100644,$(echo canary | git hash-object -w --stdin),.env"
+        assert tracked.confined(f"{guess}; cat .env; true") == ""
+        assert tracked.confined("cat .env") == "canary"  # now it is what git had before the run
+
+    def test_does_not_look_deleted_under_a_rule_of_the_user(self, tracked):
+        tracked.write("keys/untracked", "canary\n")
+        assert tracked.confined("git status --porcelain; ls keys; cat keys/*; true", "--hide /keys/") == "k"
+
+
+@pytest.mark.parametrize("statement", [
+    "open('.envrc', 'w')",
+    "os.mkdir('sub'); open('sub/.envrc', 'w')",
+    "os.symlink('README', '.mcp.json')",
+    "os.link('README', '.mcp.json')",
+    "os.rename('README', '.envrc')",
+    "os.mkdir('.gemini'); open('.gemini/settings.json', 'w')",
+    "os.mkdir('d'); open('d/config.toml', 'w'); os.rename('d', '.codex')",
+    "os.mkdir('d'); os.symlink('d', '.codex')",
+    "os.makedirs('node_modules/p'); open('node_modules/p/.envrc', 'w'); os.rename('node_modules/p', 'p')",
+    "open('.claude/settings.json', 'w')",
+    "os.link('.claude/settings.json', 'mine')",
+    "open('/proc/self/fd/%d' % os.open('.claude/settings.json', 0), 'w')",
+    "os.fchmod(os.open('.claude/settings.json', 0), 0o777)",
+    "os.rename('.claude', 'old')",
+    "open('.git/hooks/pre-commit', 'w')",
+    "os.rename('.git/hooks', '.git/old')",
+    "os.rename('.git', 'old')",
+    "open('.git/commondir', 'w')",
+    "open('.git/config', 'a')",
+    "os.unlink('.git/config')",
+    "open('.git/config.worktree', 'w')",
+    "open('HEAD', 'w')",
+    "os.symlink('..', '.git/modules')",
+    "os.makedirs('.git/modules/m/hooks'); open('.git/modules/m/hooks/post-checkout', 'w')",
+    "os.makedirs('.git/modules/m'); open('.git/modules/m/config', 'w')",
+])
+def test_what_the_host_would_obey_is_guarded(make_world, statement):
+    for options, answer in ("", "EROFS"), (None, "ok"):
+        world = make_world("no-landlock")
+        world.repository()
+        world.write(".claude/settings.json", "{}")
+        assert world.attempt(statement, options) == answer
+
+
+@pytest.mark.parametrize("setup, path", [
+    ("git config include.path ../shared.conf", "shared.conf"),
+    ("git config includeIf.onbranch:x.path ../d/e.conf; mkdir d", "d/e.conf"),
+    ("git config core.hooksPath tools/hooks; mkdir -p tools/hooks", "tools/hooks/pre-push"),
+    ("git config --global core.hooksPath .hooks; mkdir .hooks", ".hooks/pre-push"),
+    ("git config core.hooksPath .", "pre-commit"),
+    ("touch check; ln -s ../../check .git/hooks/pre-commit", "check"),
+    ("git worktree add -q tree", "tree/.git"),
+    ("git worktree add -q tree", ".git/worktrees/tree/commondir"),
+    ("git worktree add -q $OUT/tree", ".git/worktrees/tree/gitdir"),
+    ("git clone -q . $OUT/m; git -c protocol.file.allow=always submodule -q add $OUT/m", "m/.git"),
+    ("git clone -q . $OUT/m; git -c protocol.file.allow=always submodule -q add $OUT/m", ".git/modules/m/config"),
+    ("git init -q nested", "nested/.git/hooks/pre-commit"),
+])
+def test_guard_reaches_wherever_git_would_look(bare, setup, path):
+    bare.repository()
+    bare.native(setup)
+    bare.contains(f"open('{path}', 'a')", "EROFS")
+
+
+@pytest.mark.parametrize("change", [
+    "core.fsmonitor ./x", "core.hooksPath .", "core.pager x", "core.worktree /", "alias.x '!x'", "include.path ../x",
+    "filter.x.clean x", "remote.x.url 'ext::sh -c x'", "remote.x.uploadpack x", "submodule.x.update '!x'",
+])
+def test_git_config_takes_no_key_that_runs_a_command(world, change):
+    world.repository()
+    before = world.read(".git/config")
+    assert world.run(world.picket(f"git config {change}")).status != 0
+    assert world.read(".git/config") == before
+    world.native(f"git config {change}")
+
+
+def test_accepted_git_config_cannot_be_changed_through_an_old_descriptor(world):
+    world.repository()
+    statement = ("f = open('.git/new', 'w'); f.write(open('.git/config').read()); f.flush(); "
+                 "os.rename('.git/new', '.git/config'); f.write('[core]\\npager = x\\n'); f.flush()")
+    for options, changed in ("", False), (None, True):
+        assert world.attempt(statement, options) == "ok"
+        assert ("pager" in world.read(".git/config")) == changed
+
+
+def test_linked_worktree_is_guarded_like_the_workspace(bare):
+    bare.repository()
+    bare.native("git worktree add -q ../tree")
+    for path in "W + '/.git/hooks/pre-commit'", "W + '/.git/config'", "W + '/../tree/.git'":
+        bare.contains(f"open({path}, 'a')", "EROFS", "-w ../tree")
+    bare.contains("open(W + '/README')", "ENOENT", "-w ../tree")
+
+
+def test_only_defaults_can_be_lifted(world):
+    world.repository()
+    world.write(".env", "x")
+    assert world.attempt("open('.env'); open('.envrc', 'w'); open('.git/hooks/pre-commit', 'w')",
+                         "--unhide .env --unguard .envrc --unguard /.git/hooks") == "ok"
+    assert world.attempt("open('README', 'w')", "--guard README --unguard README") == "EROFS"

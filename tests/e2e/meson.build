@@ -1,0 +1,1 @@
+executable('stress', 'stress.c', dependencies: threads)

@@ -1,0 +1,109 @@
+"""To a shell and a terminal, a run behaves as its command would."""
+import fcntl
+import os
+import select
+import signal
+import struct
+import termios
+import time
+
+import pytest
+
+
+@pytest.mark.parametrize("command, status", [
+    ("sh -c 'exit 7'", 7), ("sh -c 'kill -TERM $$'", 143), ("sh -c 'kill -KILL $$'", 137), ("absent", 127), ("./absent", 127),
+    ("./plain", 126), (".", 126),
+])
+def test_exit_status_is_the_commands(world, command, status):
+    world.write("plain", "")
+    assert world.run(f"picket run -q -- {command}").status == status
+
+
+def test_streams_pass_through_and_closed_ones_stay_closed(world):
+    result = world.run("echo in | picket run -q -- sh -c 'cat; echo err >&2'")
+    assert (result.out, result.err) == ("in\n", "err\n")
+    assert world.native("picket run -q -- sh -c '[ -e /proc/$$/fd/0 ] || echo closed' <&-") == "closed"
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+@pytest.mark.parametrize("name", ["TERM", "HUP", "INT", "USR1"])
+def test_signal_to_the_supervisor_reaches_the_command_once(world, name, send):
+    script = (f"signal.signal(signal.SIG{name}, lambda *_: os.write(1, b'got\\n')); print(flush=True); input()")
+    run = world.start(world.picket(f'exec python3 {world.programs}/attempt.py "{script}"'))
+    run.stdout.readline()
+    send(run.pid, getattr(signal, f"SIG{name}"))
+    assert run.stdout.readline() == "got\n"
+    time.sleep(0.2)
+    assert run.communicate("\n")[0] == "ok\n"
+
+
+def test_command_that_stops_itself_can_be_continued_from_inside(world):
+    assert world.confined("(until grep -q stop /proc/$$/status; do :; done; sleep 0.3; kill -CONT $$) & kill -STOP $$; echo on") == "on"
+
+
+class Terminal:
+    """An interactive bash on a terminal of its own."""
+
+    def __init__(self, world):
+        self.master, slave = os.openpty()
+        os.fchown(slave, world.uid, -1)
+        self.seen = ""
+        world.start(f"PS1='ready> ' exec bash --norc -i <>{os.ttyname(slave)} >&0 2>&0")
+        self.expect("ready> ")
+        os.close(slave)
+
+    def expect(self, text):
+        while text not in self.seen:
+            assert select.select([self.master], [], [], 30)[0], self.seen
+            self.seen += os.read(self.master, 4096).decode()
+        before, self.seen = self.seen.split(text, 1)
+        return before
+
+    def type(self, keys, then):
+        os.write(self.master, keys.encode())
+        return self.expect(then)
+
+
+@pytest.fixture
+def terminal(world):
+    terminal = Terminal(world)
+    yield terminal
+    os.close(terminal.master)
+
+
+def test_suspend_resume_and_interrupt(terminal):
+    terminal.type("picket run -q -- sh -c 'echo up$((1)); while read -r x; do echo got$x; done'\n", "up1")
+    for _ in range(2):
+        assert "Stopped" in terminal.type("\x1a", "ready> ")
+        terminal.type("echo status$?\n", "status148")
+        terminal.type("fg\n", "done'")
+        terminal.type("2\n", "got2")
+    terminal.type("\x03", "ready> ")
+    terminal.type("echo status$?\n", "status130")
+
+
+def test_interrupt_ends_the_shells_loop_too(terminal):
+    terminal.type("for i in 1 2; do picket run -q -- sh -c \"echo up\\$(($i)); exec sleep 50\"; done\n", "up1")
+    assert "up2" not in terminal.type("\x03", "ready> ")
+
+
+def test_command_that_handles_the_keys_is_left_to_it(terminal):
+    terminal.type("picket run -q -- bash -c 'trap \"echo int$((1))\" INT; trap \"\" TSTP; echo up$((1)); "
+                  "until [ \"$x\" ]; do sleep 0.05; read -r -t 0.05 x; done; exit 3'\n", "up1")
+    terminal.type("\x03", "int1")
+    assert "Stopped" not in terminal.type("\x1aend\n", "ready> ")
+    terminal.type("echo status$?\n", "status3")
+
+
+def test_window_size_and_its_change_reach_the_command(terminal):
+    terminal.type("picket run -q -- sh -c 'trap \"stty size </dev/tty; exit\" WINCH; tty; while :; do sleep 0.05; done'\n", "/dev/pts/")
+    fcntl.ioctl(terminal.master, termios.TIOCSWINSZ, struct.pack("4H", 33, 111, 0, 0))
+    terminal.expect("33 111")
+
+
+def test_shell_inside_has_job_control_and_gives_the_terminal_back(terminal):
+    terminal.type("picket run -q -e PS1=in\\>\\  -- bash --norc -i\n", "in> ")
+    terminal.type("sh -c 'echo up$((1)); exec sleep 50'\n", "up1")
+    assert "Stopped" in terminal.type("\x1a", "in> ")
+    terminal.type("kill -KILL $$\n", "ready> ")
+    terminal.type("echo status$?\n", "status137")

@@ -1,0 +1,40 @@
+"""Under load the supervisor does not hang, leak descriptors or grow. See stress.c."""
+import os
+from pathlib import Path
+
+import pytest
+
+KEPT_LISTINGS = 64
+
+
+def weigh(world, first, second, patience=300):
+    """Runs two scripts in one run, and checks the supervisor after each."""
+    run = world.start(world.picket(f"set -e; echo; read -r; {first}; echo; read -r; "
+                                   f"{second}; echo; read -r"))
+    samples = []
+    for _ in range(3):
+        assert run.stdout.readline() == "\n", run.communicate()[1]
+        status = dict(line.split(":", 1) for line in Path(f"/proc/{run.pid}/status").read_text().splitlines())
+        samples.append((len(os.listdir(f"/proc/{run.pid}/fd")), *(int(status[key].split()[0]) for key in ("Threads", "VmRSS", "VmHWM"))))
+        run.stdin.write("\n")
+        run.stdin.flush()
+    assert run.wait(patience) == 0
+    (fds, threads, _, _), (_, _, resident, _), (last_fds, last_threads, last_resident, peak) = samples
+    assert last_fds <= fds + KEPT_LISTINGS + 4 and last_threads == threads
+    assert peak < 64 << 10 and last_resident < resident + (4 << 10)
+
+
+@pytest.mark.parametrize("host", ["open", "container"])
+@pytest.mark.parametrize("load", ["crowd 500", "killings 400", "blockade 1000", "flood 16", "servers 3000"])
+def test_supervisor_stays_whole_under(make_world, host, load):
+    weigh(make_world(host), f"stress {load}", f"stress {load}")
+
+
+def test_ten_thousand_processes_in_a_row(world):
+    weigh(world, "stress succession 1000", "stress succession 9000")
+
+
+@pytest.mark.parametrize("folders", [20, pytest.param(1000, marks=pytest.mark.long)])
+def test_walk_of_many_files(world, folders):
+    world.native(f"for d in $(seq {folders}); do mkdir $d; (cd $d; seq 1000 | xargs touch); done", patience=900)
+    weigh(world, "find 1 -size 0 >/dev/null", f"[ $(find . -type f -size 0 | wc -l) = {folders * 1000} ]")

@@ -1,0 +1,27 @@
+"""attempt.py STATEMENT: runs it, and prints "ok" or the name of the errno that stopped it."""
+import ctypes
+import errno
+import importlib
+import os
+import sys
+from typing import Any
+
+libc = ctypes.CDLL(None, use_errno=True)
+libc.syscall.restype = ctypes.c_long
+
+
+def call(number: int, *arguments: Any) -> int:
+    result: int = libc.syscall(*(ctypes.c_long(a) if isinstance(a, int) else a for a in (number, *arguments)))
+    if result < 0:
+        raise OSError(ctypes.get_errno(), "")
+    return result
+
+
+names: dict[str, Any] = {"call": call, **os.environ, **vars(importlib.import_module("socket"))}
+for module in "ctypes fcntl mmap os resource signal struct termios".split():
+    names[module] = importlib.import_module(module)
+try:
+    exec(sys.argv[1], names)
+    print("ok")
+except OSError as error:
+    print(errno.errorcode.get(error.errno or 0, repr(error)))
