@@ -66,7 +66,7 @@ void policy_print_json(const struct policy *policy, bool with_values, struct tex
                 continue;
             struct setting shown = *setting;
             if (key == KEY_ENV_SET && !with_values)
-                shown.second = (char[]){"(not logged)"};
+                shown.second = "(not logged)";
             text_add(out, separator);
             print_value(&shown, out);
             separator = ",";

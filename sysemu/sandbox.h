@@ -19,6 +19,9 @@ struct sandbox {
     /* Held shared by a call that changes a file, and exclusively by a rename. Taken before any other lock. */
     pthread_rwlock_t names;
 
+    /* Held shared while a guest runs on with a file of which the supervisor has yet to close its copy. */
+    pthread_rwlock_t copies;
+
     pid_t launch_group; /* the process group that the run shares with the supervisor, and maybe with others */
     bool allow_ptrace;
     bool describe_all; /* every emulated call is logged, so each needs its path */

@@ -236,6 +236,7 @@ const struct syscall syscall_table[] = {
     NATIVE(getrandom, "pnx"),
     NATIVE(personality, "x"),
     EMULATED(clone, "xpppn", sys_clone, .native = clone_native),
+    EMULATED(unshare, "x", sys_unshare, .native = unshare_native),
     EMULATED(prctl, "innnn", sys_prctl, .native = prctl_native),
     EMULATED(seccomp, "ixp", sys_seccomp, .native = seccomp_native),
     EMULATED(setrlimit, "ip", sys_setrlimit),
@@ -316,7 +317,6 @@ const struct syscall syscall_table[] = {
     NATIVE(mq_getsetattr, "fpp"),
 
     /* Refused */
-    REFUSED(unshare, "x", namespaces),
     REFUSED(setns, "fx", namespaces),
     REFUSED(mount, "PPsxp", mounts),
     REFUSED(umount2, "Px", mounts),

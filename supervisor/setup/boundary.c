@@ -135,7 +135,7 @@ int boundary_build(struct boundary *boundary, const struct boundary_request *req
     const struct policy *policy = request->policy;
     const char *ptrace = policy_value(policy, KEY_PTRACE), *level = policy_value(policy, KEY_AUDIT_LEVEL);
 
-    sandbox->names = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    sandbox->names = sandbox->copies = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     sandbox->launch_group = getpgrp();
     sandbox->allow_ptrace = ptrace && equal(ptrace, "true");
     sandbox->describe_all = equal(level, "files");

@@ -36,7 +36,8 @@ static int step(struct hold *hold, struct registers *registers)
     pid_t tid = hold->task->tid;
     for (long signal = 0;;) {
         int status;
-        if (ptrace(PTRACE_SYSCALL, tid, NULL, signal) < 0 || !waiter_await(&hold->supervisor->waiter, tid, &status))
+        if (ptrace(PTRACE_SYSCALL, tid, NULL, signal) < 0 ||
+            !waiter_await(&hold->supervisor->waiter, tid, tid == hold->guest.caller.pid, &status))
             return lose(hold);
         if (is_call_stop(status))
             return registers_get(tid, registers) < 0 ? lose(hold) : 0;

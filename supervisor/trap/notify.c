@@ -121,7 +121,10 @@ static void conclude(struct notified *notified, long result)
      * and the event unwritten. A lingering writable copy would cause ETXTBSY. */
     if (result == CALL_RETURNS_FD && !(call->fd_flags & (O_ACCMODE | O_PATH)) &&
         !audit_wants(supervisor->audit, call)) {
+        pthread_rwlock_rdlock(&call->sandbox->copies);
         result = add_fd(notified, call->fd, call->fd_flags, true);
+        close_fd(&call->fd);
+        pthread_rwlock_unlock(&call->sandbox->copies);
         if (result >= 0) {
             free_notified(notified);
             return;

@@ -23,7 +23,7 @@ int release_task(struct supervisor *supervisor, pid_t tid)
         task = tasks_add(&supervisor->tasks, tid); /* its first stop has not been seen yet */
     /* Whatever stop comes first will do, once the thread is no longer in a call that was launched for it. */
     while (task) {
-        if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0 || !waiter_await(&supervisor->waiter, tid, &status))
+        if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0 || !waiter_await(&supervisor->waiter, tid, true, &status))
             return task->hold ? -EPERM : 0;
         if (task->hold) {
             if (!is_call_stop(status))

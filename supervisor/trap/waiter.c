@@ -31,8 +31,9 @@ bool waiter_next(struct waiter *waiter, struct report *report)
     }
 }
 
-/* Waiting for the one thread could hang: a leader's death is reported only once its other threads are reaped. */
-bool waiter_await(struct waiter *waiter, pid_t tid, int *status)
+/* Waiting for any thread scans them all. But waiting for a leader alone could hang: its death is reported only once
+ * its other threads are reaped. */
+bool waiter_await(struct waiter *waiter, pid_t tid, bool is_leader, int *status)
 {
     for (size_t i = waiter->first; i < waiter->count; i++) {
         if (waiter->queue[i].tid != tid)
@@ -43,7 +44,7 @@ bool waiter_await(struct waiter *waiter, pid_t tid, int *status)
         return !is_final(*status);
     }
     for (;;) {
-        pid_t reported = waitpid(-1, status, __WALL);
+        pid_t reported = waitpid(is_leader ? -1 : tid, status, __WALL);
         if (reported < 0 && errno != EINTR)
             return false;
         if (reported == tid && !is_final(*status))

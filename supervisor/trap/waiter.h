@@ -20,7 +20,7 @@ struct waiter {
 bool waiter_next(struct waiter *waiter, struct report *report);
 
 /* Waits for the thread's next stop. False if it has ended or been replaced by an exec; that report is queued. */
-bool waiter_await(struct waiter *waiter, pid_t tid, int *status);
+bool waiter_await(struct waiter *waiter, pid_t tid, bool is_leader, int *status);
 
 static inline int event_of(int status)
 {

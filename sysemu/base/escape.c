@@ -26,7 +26,7 @@ static size_t decode(const char *string, uint32_t *point)
 static bool steers_display(uint32_t point)
 {
     return point < 0x20 || (point >= 0x7f && point < 0xa0) || (point >= 0x2028 && point <= 0x202e) ||
-           (point >= 0x2066 && point <= 0x2069);
+           (point >= 0x2066 && point <= 0x2069) || point == 0xfffe || point == 0xffff;
 }
 
 bool is_utf8(const char *string)

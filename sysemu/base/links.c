@@ -19,7 +19,9 @@ struct trail trail_follow(const char *absolute)
         if (is_dot_dot(name, length) || is_dot(name, length))
             continue;
         path_push(&real, name, length);
-        int result = trail.count < MAX_LINKS ? read_link(AT_FDCWD, real.data, &target) : -ELOOP;
+        int result = read_link(AT_FDCWD, real.data, &target);
+        if (result == 0 && trail.count == MAX_LINKS)
+            result = -ELOOP;
         if (result < 0) {
             trail.error = result == -EINVAL ? 0 : result;
             continue;

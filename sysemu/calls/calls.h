@@ -30,13 +30,13 @@ handler sys_getxattr, sys_lgetxattr, sys_getxattrat, sys_listxattr, sys_llistxat
     sys_removexattrat;
 
 /* directory.c */
-handler sys_getcwd, sys_chdir, sys_getdents, sys_getdents64, sys_flock;
+handler sys_getcwd, sys_chdir, sys_getdents, sys_getdents64;
 
 /* exec.c */
 handler sys_execve, sys_execveat;
 
 /* control.c */
-handler sys_fcntl, sys_ioctl;
+handler sys_fcntl, sys_flock, sys_ioctl;
 extern const struct native_case fcntl_native[], ioctl_native[];
 
 /* socket.c */
@@ -51,10 +51,10 @@ handler sys_sendto, sys_sendmsg, sys_sendmmsg;
 extern const struct native_case sendto_native[];
 
 /* self.c */
-handler sys_clone, sys_prctl, sys_arch_prctl, sys_seccomp, sys_setrlimit, sys_reserved_memory, sys_mremap,
+handler sys_clone, sys_unshare, sys_prctl, sys_arch_prctl, sys_seccomp, sys_setrlimit, sys_reserved_memory, sys_mremap,
     sys_low_range;
-extern const struct native_case clone_native[], prctl_native[], arch_prctl_native[], seccomp_native[], mmap_native[],
-    mremap_native[], unreserved_native[];
+extern const struct native_case clone_native[], unshare_native[], prctl_native[], arch_prctl_native[], seccomp_native[],
+    mmap_native[], mremap_native[], unreserved_native[];
 
 /* tasks.c */
 handler sys_on_task, sys_kill, sys_pidfd_send_signal, sys_ptrace, sys_setpgid, sys_prlimit64, sys_priority;

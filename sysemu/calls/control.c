@@ -1,4 +1,4 @@
-/* fcntl and ioctl. Only listed requests reach the kernel. */
+/* fcntl, flock and ioctl. Only listed requests reach the kernel. */
 #include <linux/fiemap.h>
 #include <linux/fs.h>
 #include <linux/random.h>
@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <termios.h>
 
+#include "sysemu/base/procfs.h"
 #include "sysemu/calls/calls.h"
 #include "sysemu/calls/open_special.h"
 #include "sysemu/calls/paths.h"
@@ -27,8 +28,7 @@ const struct native_case fcntl_native[] = {
     REQUEST(F_DUPFD), REQUEST(F_DUPFD_CLOEXEC), REQUEST(F_GETFD), REQUEST(F_SETFD), REQUEST(F_GETFL),
     REQUEST(FCNTL_DUPFD_QUERY), REQUEST(FCNTL_CREATED_QUERY),
     {{INT_IS(1, F_SETFL), BITS_ARE(2, O_ASYNC, 0)}},
-    REQUEST(F_GETLK), REQUEST(F_SETLK), REQUEST(F_SETLKW),
-    REQUEST(F_OFD_GETLK), REQUEST(F_OFD_SETLK), REQUEST(F_OFD_SETLKW),
+    REQUEST(F_GETLK), REQUEST(F_SETLK), REQUEST(F_SETLKW), REQUEST(F_OFD_SETLKW),
     REQUEST(F_GETOWN), REQUEST(F_GETOWN_EX), REQUEST(F_GETSIG), REQUEST(F_SETSIG), REQUEST(F_GETLEASE),
     REQUEST(F_NOTIFY), REQUEST(F_GETPIPE_SZ), REQUEST(F_SETPIPE_SZ), REQUEST(F_GET_SEALS), REQUEST(F_ADD_SEALS),
     REQUEST(F_GET_RW_HINT),
@@ -106,6 +106,17 @@ static long set_flags(struct call *call, bool keep_others, int flags)
     return result;
 }
 
+/* These locks last until a file's last close, so one that a guest has given up must not live on in a copy. */
+long sys_flock(struct call *call)
+{
+    struct stat status;
+    pthread_rwlock_wrlock(&call->sandbox->copies);
+    pthread_rwlock_unlock(&call->sandbox->copies);
+    if (stat(proc_fd_path(call->guest->caller.tid, int_arg(call, 0)).string, &status) == 0 && S_ISDIR(status.st_mode))
+        listings_drop(&call->sandbox->listings, &status);
+    return call_proceed();
+}
+
 long sys_fcntl(struct call *call)
 {
     long result;
@@ -117,6 +128,9 @@ long sys_fcntl(struct call *call)
         return result < 0 ? result : call_proceed();
     case F_SETOWN_EX:
         return set_owner_from_memory(call);
+    case F_OFD_GETLK:
+    case F_OFD_SETLK:
+        return sys_flock(call);
     case F_SETLEASE:
         return call_refuse(call, -EPERM, "a lease would stall the host's processes");
     default:

@@ -100,12 +100,3 @@ long sys_getdents64(struct call *call)
 {
     return list(call, false);
 }
-
-/* A lock that a guest has given up by closing a directory must not live on in the supervisor's copy. */
-long sys_flock(struct call *call)
-{
-    struct stat status;
-    if (stat(proc_fd_path(call->guest->caller.tid, int_arg(call, 0)).string, &status) == 0 && S_ISDIR(status.st_mode))
-        listings_drop(&call->sandbox->listings, &status);
-    return call_proceed();
-}

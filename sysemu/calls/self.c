@@ -21,10 +21,20 @@ enum { PRCTL_SET_MDWE = 65, PRCTL_GET_MDWE = 66, PRCTL_FUTEX_HASH = 78, PRCTL_GE
 
 const struct native_case clone_native[] = {{{BITS_ARE(0, NAMESPACE_FLAGS | CLONE_UNTRACED, 0)}}, {{{IS_UNSET}}}};
 
+const struct native_case unshare_native[] = {
+    {{BITS_ARE(0, ~(uint64_t)(CLONE_FS | CLONE_FILES | CLONE_SYSVSEM), 0)}},
+    {{{IS_UNSET}}},
+};
+
+long sys_unshare(struct call *call)
+{
+    return call_refuse(call, -EPERM, "namespaces would change what paths and pids mean");
+}
+
 long sys_clone(struct call *call)
 {
     if (call->args[0] & NAMESPACE_FLAGS)
-        return call_refuse(call, -EPERM, "namespaces would change what paths and pids mean");
+        return sys_unshare(call);
     return call->sandbox->allow_ptrace
                ? call_proceed()
                : call_deny(call, -EPERM, (struct denial){"the child would escape the tracer", "--allow-ptrace"}, NULL);

@@ -35,9 +35,15 @@ static const char *flaw_of(const char *segment)
         if (*at != '[' || is_escaped(segment, at))
             continue;
         at += 1 + (at[1] == '!' || at[1] == '^');
-        at = *at ? strchr(at + 1, ']') : NULL;
-        if (!at)
-            return "a [ is not closed";
+        for (const char *first = at; *at != ']' || at == first; at++) {
+            const char *end = starts_with(at, "[:") ? strstr(at + 2, ":]") : NULL;
+            if (end && !among("alnum alpha blank cntrl digit graph lower print punct space upper xdigit", at + 2,
+                              end - at - 2))
+                return "it names no class of characters";
+            at = end ? end + 1 : at + (*at == '\\');
+            if (!*at)
+                return "a [ is not closed";
+        }
     }
     return NULL;
 }

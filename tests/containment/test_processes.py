@@ -147,7 +147,7 @@ def test_terminal_cannot_be_turned_on_its_other_users(bare, statement, native):
 
 
 @pytest.mark.parametrize("statement, answer", [
-    ("call(272, 0)", "EPERM"),
+    ("call(272, 0x10000000)", "EPERM"),
     ("call(425, 1, ctypes.create_string_buffer(120))", "ENOSYS"),
     ("call(250, 0, -1, 1)", "EPERM"),
     ("call(323, 1)", "EPERM"),
