@@ -29,13 +29,17 @@ static const char *line_at(const struct text *text, size_t number)
     return line;
 }
 
-static const char *advice_for(const yaml_parser_t *parser, const struct text *text)
+static const char *advice_for(const yaml_parser_t *parser, const struct text *text, size_t line_number)
 {
-    const char *start = line_at(text, parser->problem_mark.line);
+    const char *start = line_at(text, line_number - 1);
     AUTO_FREE char *line = copy_bytes(start, strcspn(start, "\n"));
 
     if (parser->context && strstr(parser->context, "alias"))
         return "; put quotes around a value that starts with *";
+    if (starts_with(line, "```"))
+        return "; remove the ``` lines";
+    if (strstr(line, "\xc2\xa0"))
+        return "; the line has a no-break space in it";
     if (strcspn(line, "\t") < strspn(line, " \t"))
         return "; indent with spaces, not tabs";
     if (strstr(line, "]:") || strchr(line, '@'))
@@ -55,7 +59,7 @@ static int describe_problem(const yaml_parser_t *parser, const char *name, const
         (strstr(parser->context, "flow") || strstr(parser->context, "quoted") || strstr(parser->context, "simple key")))
         line = parser->context_mark.line + 1; /* where the unclosed thing began */
     return FAIL(error, "%s:%zu: %s%s%s%s", name, line, parser->problem ? parser->problem : "cannot be parsed",
-                parser->context ? " " : "", parser->context ? parser->context : "", advice_for(parser, text));
+                parser->context ? " " : "", parser->context ? parser->context : "", advice_for(parser, text, line));
 }
 
 static void note_anchor(struct survey *survey, const char *anchor, size_t size)
@@ -148,9 +152,39 @@ static int survey_text(const char *name, const struct text *text, struct error *
     return result;
 }
 
+/* The number in a \uXXXX escape, or 0. */
+static unsigned escaped_unit(const char *at)
+{
+    char digits[5] = "";
+    if (!starts_with(at, "\\u") || strspn(at + 2, "0123456789abcdefABCDEF") < 4)
+        return 0;
+    return strtoul(memcpy(digits, at + 2, 4), NULL, 16);
+}
+
+/* JSON writes a character beyond U+FFFF as two escapes. That is the one thing in JSON that libyaml refuses. */
+static void join_surrogates(const struct text *json, struct text *out)
+{
+    for (size_t i = 0; i < json->length;) {
+        const char *at = json->data + i;
+        unsigned high = escaped_unit(at), low = high >> 10 == 0xd800 >> 10 ? escaped_unit(at + 6) : 0;
+        size_t length = low >> 10 == 0xdc00 >> 10 ? 12 : starts_with(at, "\\\\") ? 2 : 1;
+        if (length == 12)
+            text_format(out, "\\U%08x", 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
+        else
+            text_append(out, at, length);
+        i += length;
+    }
+}
+
 int document_load(yaml_document_t *document, const char *name, const struct text *text, struct error *error)
 {
+    AUTO_TEXT struct text joined = {0};
     yaml_parser_t parser;
+
+    if (text_string(text)[strspn(text_string(text), "\xef\xbb\xbf \t\r\n")] == '{') {
+        join_surrogates(text, &joined);
+        text = &joined;
+    }
     if (survey_text(name, text, error) < 0)
         return -1;
     open_parser(&parser, text);

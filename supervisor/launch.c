@@ -57,13 +57,18 @@ void launch_prepare(struct inheritance *inheritance)
     inheritance->umask = umask(0);
 }
 
+/* The kernel would write one by itself, wherever the process is. Only a limit of exactly 1 also keeps it from handing
+ * the process to a service of the host's. */
+static int forbid_core_files(void)
+{
+    return setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}) == 0 ? 0 : setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
 static struct progress confine(const struct child *child)
 {
     struct progress progress = {.stage = STAGE_PROCESS};
 
-    /* The kernel would write a core file by itself, wherever the process is, or hand it to a service of the host's. */
-    if (chdir(child->request->directory) < 0 || setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) < 0 ||
-        members_join(child->members) < 0)
+    if (chdir(child->request->directory) < 0 || forbid_core_files() < 0 || members_join(child->members) < 0)
         return progress;
     progress.stage = STAGE_LANDLOCK;
     if (child->ruleset >= 0 && landlock_enter(child->ruleset) < 0)

@@ -4,7 +4,7 @@ supervisor_sources = files(
   'commands/options.c', 'commands/profile.c', 'commands/run.c',
   'launch.c', 'main.c',
   'setup/boundary.c', 'setup/environment.c', 'setup/identity.c', 'setup/private.c', 'setup/user.c',
-  'trap/arena.c', 'trap/channel.c', 'trap/getfd.c', 'trap/held_call.c', 'trap/hold.c', 'trap/job.c', 'trap/mailbox.c',
-  'trap/notify.c', 'trap/release.c', 'trap/repair.c', 'trap/supervisor.c', 'trap/tasks.c', 'trap/threads.c',
-  'trap/tracer.c', 'trap/waiter.c',
+  'trap/arena.c', 'trap/channel.c', 'trap/getfd.c', 'trap/held_call.c', 'trap/hold.c', 'trap/job.c', 'trap/mail.c',
+  'trap/mailbox.c', 'trap/notify.c', 'trap/release.c', 'trap/repair.c', 'trap/supervisor.c', 'trap/tasks.c',
+  'trap/threads.c', 'trap/tracer.c', 'trap/waiter.c',
 )

@@ -35,6 +35,13 @@ static bool host_lacks(long number)
     return syscall(number, -1L, -1L, -1L, -1L, -1L, -1L) < 0 && errno == ENOSYS;
 }
 
+void call_unlock_names(struct call *call)
+{
+    if (call->holds_names)
+        pthread_rwlock_unlock(&call->sandbox->names);
+    call->holds_names = false;
+}
+
 long call_dispatch(struct call *call)
 {
     const struct syscall *row = call->row;
@@ -49,9 +56,7 @@ long call_dispatch(struct call *call)
         return -ENOSYS;
 
     long result = row->handler(call);
-    if (call->holds_names)
-        pthread_rwlock_unlock(&call->sandbox->names);
-    call->holds_names = false;
+    call_unlock_names(call);
     return result;
 }
 
@@ -67,6 +72,13 @@ long call_return_fd(struct call *call, int fd, int open_flags)
     call->fd = fd;
     call->fd_flags = open_flags;
     return CALL_RETURNS_FD;
+}
+
+long call_install(struct call *call, int fd, int open_flags)
+{
+    AUTO_CLOSE int owned = fd;
+    call_unlock_names(call);
+    return fd < 0 ? fd : call->guest->ops->install(call->guest, &owned, open_flags);
 }
 
 long call_block(struct call *call, struct sequel *sequel)

@@ -64,6 +64,10 @@ static inline long call_proceed(void)
 /* Answers with `fd`, which it takes over, or with `fd` as the error if that is negative. */
 long call_return_fd(struct call *call, int fd, int open_flags);
 
+/* The same, but at once: it returns the guest's number, and the supervisor's copy is closed. It lets go of the names
+ * lock first. A held guest's calls need a server, and every server could be waiting for that lock. */
+long call_install(struct call *call, int fd, int open_flags);
+
 /* Lets the guest wait, as it would natively, while the sequel works. Takes over the sequel. */
 long call_block(struct call *call, struct sequel *sequel);
 
@@ -77,8 +81,9 @@ long call_deny(struct call *call, int error, struct denial why, const char *subj
 /* The same where no flag would help. */
 long call_refuse(struct call *call, int error, const char *rule);
 
-/* Takes the names lock until the handler returns. */
+/* Takes the names lock until the handler returns. Borrow any descriptor before this. */
 void call_lock_names(struct call *call, bool exclusive);
+void call_unlock_names(struct call *call);
 
 static inline int int_arg(const struct call *call, int index)
 {

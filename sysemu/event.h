@@ -28,4 +28,5 @@ struct event {
     int port;
     const char *protocol;
     struct touch touches[2];
+    bool moves_tree; /* between the two */
 };

@@ -1,8 +1,14 @@
-/* System calls newer than Debian 12's headers. Since Linux 5.1 they have one number on every architecture. */
+/* System calls that Ubuntu 22.04's headers lack. Since Linux 5.1 they have one number on every architecture. */
 #pragma once
 
 #include <sys/syscall.h>
 
+#ifndef SYS_futex_waitv
+#define SYS_futex_waitv 449
+#endif
+#ifndef SYS_set_mempolicy_home_node
+#define SYS_set_mempolicy_home_node 450
+#endif
 #ifndef SYS_cachestat
 #define SYS_cachestat 451
 #endif

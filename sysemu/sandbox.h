@@ -18,6 +18,7 @@ struct sandbox {
 
     /* Held shared by a call that changes a file, and exclusively by a rename. Taken before any other lock. */
     pthread_rwlock_t names;
+    _Atomic unsigned moves; /* odd while a directory is being renamed, so that look-ups can do without the lock */
 
     /* Held shared while a guest runs on with a file of which the supervisor has yet to close its copy. */
     pthread_rwlock_t copies;

@@ -24,17 +24,26 @@ static const struct {
     {"git-rebase-todo", "an unfinished rebase, which can run commands"},
 };
 
-/* Git takes any directory with a HEAD for a repository, whatever its name. */
-static bool starts_repository(const char *host)
+static bool may_start_repository(const char *host)
 {
     const char *name = path_name(host);
-    return equal(name, ".git") || (equal(name, "HEAD") && !ends_with(host, "/.git/HEAD") && !strstr(host, "/refs/") &&
-                                   !strstr(host, "/logs/") && !strstr(host, "/worktrees/"));
+    return equal(name, ".git") || (equal(name, "HEAD") && !ends_with(host, "/.git/HEAD"));
+}
+
+/* Git takes any directory with a HEAD and objects for a repository, whatever its name. Other HEADs are refs. */
+static bool is_stray_head(const char *host)
+{
+    if (!equal(path_name(host), "HEAD"))
+        return false;
+    AUTO_FREE char *directory = path_parent(host);
+    AUTO_FREE char *objects = path_from(directory, "objects"), *pointer = path_from(directory, "commondir");
+    return access(objects, F_OK) < 0 && errno == ENOENT &&
+           (access(pointer, F_OK) < 0 || strstr(host, "/.git/worktrees/"));
 }
 
 static const char *review_for(const char *path, const struct touch *touch)
 {
-    if (!touch->existed && starts_repository(touch->host))
+    if (!touch->existed && may_start_repository(touch->host))
         return "a new git repository";
     for (size_t length; (length = path_next(&path)) && !among("node_modules", path, length); path += length)
         FOR_EACH(kind, notable, ARRAY_LEN(notable))
@@ -43,26 +52,53 @@ static const char *review_for(const char *path, const struct touch *touch)
     return NULL;
 }
 
-void changes_note(struct changes *changes, const char *workspace, const struct touch *touch)
+static void keep(struct changes *changes, const char *host, size_t length, struct touched touched)
 {
-    const char *inside = path_below(workspace, touch->host), *git = strstr(touch->host, "/.git/");
-    struct touched touched = {touch->existed, review_for(inside ? inside : touch->host, touch)};
-    size_t length = strlen(touch->host);
-
-    if (git && !touched.review) { /* all of git's own files count as one */
-        length = git - touch->host + strlen("/.git");
-        touched.existed = true;
-    }
-    struct touched *known = map_get(&changes->touched, touch->host, length);
+    struct touched *known = map_get(&changes->touched, host, length);
     bool reviewed = touched.review;
+
     if (known) {
         known->review = known->review ? known->review : touched.review;
     } else if (changes->kept[reviewed] >= MAX_KEPT || length > MAX_KEPT_PATH) {
         changes->dropped[reviewed]++;
     } else {
         changes->kept[reviewed]++;
-        map_put(&changes->touched, touch->host, length, copy_bytes(&touched, sizeof touched));
+        map_put(&changes->touched, host, length, copy_bytes(&touched, sizeof touched));
     }
+}
+
+void changes_note(struct changes *changes, const char *workspace, const struct touch *touch)
+{
+    const char *inside = path_below(workspace, touch->host), *git = strstr(touch->host, "/.git/");
+    struct touched touched = {touch->existed, review_for(inside ? inside : touch->host, touch)};
+
+    if (git) /* all of git's own files count as one */
+        keep(changes, touch->host, git - touch->host + strlen("/.git"), (struct touched){.existed = true});
+    if (!git || touched.review)
+        keep(changes, touch->host, strlen(touch->host), touched);
+}
+
+void changes_follow_move(struct changes *changes, const char *from, const char *to)
+{
+    struct {
+        char *host;
+        const char *review;
+    } *moved = NULL;
+    size_t count = 0;
+
+    for (const struct map_entry *entry = NULL; changes->kept[true] && (entry = map_next(&changes->touched, entry));) {
+        const char *review = ((struct touched *)entry->value)->review,
+                   *below = review ? path_below(from, entry->key) : NULL;
+        if (below && *below) {
+            APPEND(moved, count)->host = path_from(to, below);
+            moved[count - 1].review = review;
+        }
+    }
+    FOR_EACH(file, moved, count) {
+        keep(changes, file->host, strlen(file->host), (struct touched){false, file->review});
+        free(file->host);
+    }
+    free(moved);
 }
 
 static int by_key(const void *a, const void *b)
@@ -119,12 +155,13 @@ void changes_print(const struct changes *changes, const char *workspace, struct 
         bool exists = lstat(host, &status) == 0 || errno == EACCES;
 
         struct listing *fate = &fates[!touched->existed ? CREATED : exists ? CHANGED : DELETED];
-        if ((exists || touched->existed) && !lies_in_named_tree(changes, host, exists) && fate->count++ < NAMES_SHOWN) {
+        if ((exists || touched->existed) && !strstr(host, "/.git/") && !lies_in_named_tree(changes, host, exists) &&
+            fate->count++ < NAMES_SHOWN) {
             text_add(&fate->names, fate->count > 1 ? ", " : "");
             add_path(&fate->names, workspace, host, S_ISDIR(status.st_mode));
         }
-        bool named_by_content = i + 1 < count && path_below(host, entries[i + 1]->key) && !starts_repository(host);
-        if (touched->review && exists && !named_by_content && reviews.count++ < REVIEWS_SHOWN) {
+        bool named_by_content = i + 1 < count && path_below(host, entries[i + 1]->key) && !may_start_repository(host);
+        if (touched->review && exists && !named_by_content && !is_stray_head(host) && reviews.count++ < REVIEWS_SHOWN) {
             text_add(&reviews.names, "picket: review ");
             add_path(&reviews.names, workspace, host, false);
             text_format(&reviews.names, ": %s\n", touched->review);

@@ -11,4 +11,8 @@ struct changes {
 };
 
 void changes_note(struct changes *changes, const char *workspace, const struct touch *touch);
+
+/* What calls for a review still does once a directory above it has been renamed. */
+void changes_follow_move(struct changes *changes, const char *from, const char *to);
+
 void changes_print(const struct changes *changes, const char *workspace, struct text *out);

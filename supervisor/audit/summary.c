@@ -9,6 +9,11 @@ void summary_note(struct summary *summary, const struct call *call, long result)
     FOR_EACH(touch, call->event.touches, result >= 0 ? ARRAY_LEN(call->event.touches) : 0)
         if (touch->host)
             changes_note(&summary->changes, call->sandbox->shield.workspace, touch);
+    const char *one = call->event.touches[0].host, *other = call->event.touches[1].host;
+    if (result >= 0 && call->event.moves_tree && one && other) { /* both ways, since it may be an exchange */
+        changes_follow_move(&summary->changes, one, other);
+        changes_follow_move(&summary->changes, other, one);
+    }
 }
 
 void summary_print(const struct summary *summary, const struct sandbox *sandbox, const char *log, struct text *out)

@@ -41,29 +41,29 @@ enum {
 /* getopt_long would take abbreviations, and each of those would break when a longer flag was added. */
 static const struct flag {
     const char *name;
-    char letter;
     int meaning;
+    char letter;
     bool takes_value;
 } flags[] = {
-    {"profile", 'p', OPTION_PROFILE, true},
-    {"workspace", 'w', OPTION_WORKSPACE, true},
-    {"read", 0, KEY_READ, true},
-    {"write", 0, KEY_WRITE, true},
-    {"hide", 0, KEY_HIDE, true},
-    {"guard", 0, KEY_GUARD, true},
-    {"unhide", 0, KEY_UNHIDE, true},
-    {"unguard", 0, KEY_UNGUARD, true},
-    {"allow", 0, KEY_ALLOW, true},
-    {"socket", 0, KEY_SOCKET, true},
-    {"listen", 0, KEY_LISTEN, true},
-    {"env", 'e', KEY_ENV_PASS, true},
-    {"allow-ptrace", 0, KEY_PTRACE, false},
-    {"audit", 0, OPTION_AUDIT, true},
-    {"audit-level", 0, KEY_AUDIT_LEVEL, true},
-    {"name", 0, OPTION_NAME, true},
-    {"trap", 0, OPTION_TRAP, true},
-    {"quiet", 'q', OPTION_QUIET, false},
-    {"help", 'h', OPTION_HELP, false},
+    {"profile", OPTION_PROFILE, 'p', true},
+    {"workspace", OPTION_WORKSPACE, 'w', true},
+    {"read", KEY_READ, 0, true},
+    {"write", KEY_WRITE, 0, true},
+    {"hide", KEY_HIDE, 0, true},
+    {"guard", KEY_GUARD, 0, true},
+    {"unhide", KEY_UNHIDE, 0, true},
+    {"unguard", KEY_UNGUARD, 0, true},
+    {"allow", KEY_ALLOW, 0, true},
+    {"socket", KEY_SOCKET, 0, true},
+    {"listen", KEY_LISTEN, 0, true},
+    {"env", KEY_ENV_PASS, 'e', true},
+    {"allow-ptrace", KEY_PTRACE, 0, false},
+    {"audit", OPTION_AUDIT, 0, true},
+    {"audit-level", KEY_AUDIT_LEVEL, 0, true},
+    {"name", OPTION_NAME, 0, true},
+    {"trap", OPTION_TRAP, 0, true},
+    {"quiet", OPTION_QUIET, 'q', false},
+    {"help", OPTION_HELP, 'h', false},
 };
 
 static const char unsupported_flags[] =

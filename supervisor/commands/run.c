@@ -44,8 +44,8 @@ static int prepare(struct run *run, struct error *error)
     AUTO_TEXT struct text git_config = {0};
 
     run->workspace = boundary_find_workspace(options->workspace, &run->user, error);
-    if (!run->workspace || boundary_check_output(run->user.state, run->workspace, error) < 0 ||
-        (options->audit && boundary_check_output(options->audit, run->workspace, error) < 0) ||
+    if (!run->workspace || boundary_check_output(run->user.state, &options->policy, run->workspace, error) < 0 ||
+        (options->audit && boundary_check_output(options->audit, &options->policy, run->workspace, error) < 0) ||
         audit_open(&run->audit, &options->policy, run->user.state, options->audit, error) < 0)
         return -1;
     environment_git_config(run->user.home, run->workspace, &git_config);

@@ -34,13 +34,17 @@ char *boundary_find_workspace(const char *given, const struct user *user, struct
     return copy_string(workspace);
 }
 
-int boundary_check_output(const char *path, const char *workspace, struct error *error)
+int boundary_check_output(const char *path, const struct policy *policy, const char *workspace, struct error *error)
 {
     AUTO_TRAIL struct trail trail = trail_follow(path);
+    struct stat status;
+
     FOR_EACH(link, trail.links, trail.count)
-        if (path_below(workspace, link->path))
-            return FAIL(error, "%s is a link in the workspace, and could lead anywhere; name the real file",
-                        link->path);
+        if (policy_lets_write(policy, workspace, link->path, NULL))
+            return FAIL(error, "%s is a link that a guest could have written; name the real file", link->path);
+    if (stat(trail.real, &status) == 0 && S_ISFIFO(status.st_mode) &&
+        policy_lets_write(policy, workspace, trail.real, NULL))
+        return FAIL(error, "%s is a pipe that a guest could have made", trail.real);
     return 0;
 }
 

@@ -24,8 +24,8 @@ struct boundary_request {
 /* The real path of a directory that may be a workspace, for the caller to free; or NULL. */
 char *boundary_find_workspace(const char *given, const struct user *user, struct error *error);
 
-/* Fails if the supervisor would be led to write `path` by a link that lies in the workspace. */
-int boundary_check_output(const char *path, const char *workspace, struct error *error);
+/* Fails if something that a guest may have left on the way would mislead or stall the supervisor writing `path`. */
+int boundary_check_output(const char *path, const struct policy *policy, const char *workspace, struct error *error);
 
 /* Call as the run's own identity. */
 int boundary_build(struct boundary *boundary, const struct boundary_request *request, struct error *error);

@@ -121,7 +121,7 @@ int channel_borrow(struct hold *hold, int fd)
 {
     AUTO_LINE struct line line = {hold, -1, -1};
     struct parcel parcel = {0};
-    uint64_t address;
+    uint64_t address = 0;
 
     long result = dial(&line);
     if (result == 0)

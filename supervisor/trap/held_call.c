@@ -153,8 +153,9 @@ void held_call_returned(struct task *task)
         return; /* killed; its end will be reported */
     long result = registers_result(&registers);
     /* A notification that no server had yet taken was interrupted, not the call. */
-    bool unstarted = !hold->parked && hold->supervisor->sandbox->allow_ptrace && task->permitted &&
-                     !syscall_is_native(syscall_find(task->permit.number), task->permit.args);
+    const struct syscall *row = syscall_find(task->permit.number);
+    bool unstarted = task->permitted && !syscall_is_native(row, task->permit.args) &&
+                     (hold->supervisor->sandbox->allow_ptrace || !(row->flags & ROW_HELD));
     tasks_permit(&hold->supervisor->tasks, task, NULL);
     hold->position = BETWEEN_CALLS;
     if (hold->parked) {

@@ -2,7 +2,10 @@
 
 #include <sys/shm.h>
 
+#include "sysemu/base/procfs.h"
 #include "sysemu/numbers.h"
+
+enum { TICK_MS = 200, MOST_TICKS = 300 };
 
 static int lose(struct hold *hold)
 {
@@ -30,15 +33,34 @@ static void set_masked(struct hold *hold, bool masked)
     hold->masked = masked;
 }
 
+static bool is_zombie(pid_t tid)
+{
+    AUTO_TEXT struct text status = {0};
+    return proc_read(tid, "status", &status) == 0 && strstr(text_string(&status), "\nState:\tZ");
+}
+
+/* The whole run waits meanwhile. No stop comes from a leader that the guest's own filter has killed, while its other
+ * threads live, nor from a thread that was sent off into other code. */
+static int await_stop(struct hold *hold, int *status)
+{
+    pid_t tid = hold->task->tid;
+    for (int tick = 0; tick < MOST_TICKS && !(tick && is_zombie(tid)); tick++) {
+        enum awaited got = waiter_await(&hold->supervisor->waiter, tid, tid == hold->guest.caller.pid, TICK_MS, status);
+        if (got != AWAITED_NOTHING)
+            return got == AWAITED_STOP ? 0 : lose(hold);
+    }
+    return abandon(hold);
+}
+
 /* Resumes the thread as far as the next entry to a call or exit from one. */
 static int step(struct hold *hold, struct registers *registers)
 {
     pid_t tid = hold->task->tid;
     for (long signal = 0;;) {
         int status;
-        if (ptrace(PTRACE_SYSCALL, tid, NULL, signal) < 0 ||
-            !waiter_await(&hold->supervisor->waiter, tid, tid == hold->guest.caller.pid, &status))
-            return lose(hold);
+        int result = ptrace(PTRACE_SYSCALL, tid, NULL, signal) < 0 ? lose(hold) : await_stop(hold, &status);
+        if (result < 0)
+            return result;
         if (is_call_stop(status))
             return registers_get(tid, registers) < 0 ? lose(hold) : 0;
         hold->skipped_stop |= is_group_stop(status);

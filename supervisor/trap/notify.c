@@ -7,6 +7,7 @@
 
 #include "supervisor/arch/arch.h"
 #include "supervisor/trap/getfd.h"
+#include "supervisor/trap/release.h"
 #include "supervisor/trap/threads.h"
 #include "sysemu/base/procfs.h"
 #include "sysemu/call.h"
@@ -48,8 +49,11 @@ static bool is_waiting(struct guest *guest)
 
 static int ask_for_hold(struct guest *guest)
 {
-    if (!((struct notified *)guest)->supervisor->sandbox->allow_ptrace)
+    const struct supervisor *supervisor = ((struct notified *)guest)->supervisor;
+    if (!supervisor->sandbox->allow_ptrace)
         return GUEST_NEEDS_HOLD;
+    if (release_is_fresh(supervisor, guest->caller.tid))
+        return -ENOTSUP;
     long tracer = proc_number(guest->caller.tid, "status", "TracerPid", 10);
     return tracer > 0 && tracer != getpid() ? -ENOTSUP : GUEST_NEEDS_HOLD;
 }

@@ -3,15 +3,23 @@
 #include <fcntl.h>
 
 #include "supervisor/trap/held_call.h"
+#include "supervisor/trap/mail.h"
 #include "supervisor/trap/repair.h"
 #include "sysemu/base/procfs.h"
 
-enum { MAX_SWEEPS = 100, SWEEP_PAUSE_US = 10000 };
+enum { MAX_SWEEPS = 100, SWEEP_PAUSE_US = 10000, TICK_MS = 10, MOST_TICKS = 200 };
 
 void release_stopped_task(struct supervisor *supervisor, struct task *task, int signal)
 {
+    supervisor->released_at = now_ms();
+    supervisor->released = task->tid;
     ptrace(PTRACE_DETACH, task->tid, NULL, (long)signal);
     tasks_remove(&supervisor->tasks, task);
+}
+
+bool release_is_fresh(const struct supervisor *supervisor, pid_t tid)
+{
+    return supervisor->released == tid && now_ms() - supervisor->released_at < TICK_MS * MOST_TICKS;
 }
 
 int release_task(struct supervisor *supervisor, pid_t tid)
@@ -22,21 +30,24 @@ int release_task(struct supervisor *supervisor, pid_t tid)
     if (!task && proc_number(tid, "status", "TracerPid", 10) == getpid())
         task = tasks_add(&supervisor->tasks, tid); /* its first stop has not been seen yet */
     /* Whatever stop comes first will do, once the thread is no longer in a call that was launched for it. */
-    while (task) {
-        if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0 || !waiter_await(&supervisor->waiter, tid, true, &status))
-            return task->hold ? -EPERM : 0;
-        if (task->hold) {
-            if (!is_call_stop(status))
-                return -EPERM;
-            held_call_returned(task);
-            continue;
+    for (int tick = 0; task && tick < MOST_TICKS; tick++) {
+        if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0)
+            return -ESRCH;
+        mail_read(supervisor); /* it may be waiting for the tracer, and then no interrupt wakes it */
+        enum awaited got = waiter_await(&supervisor->waiter, tid, true, TICK_MS, &status);
+        if (got == AWAITED_END)
+            return task->hold ? -EPERM : -ESRCH;
+        if (got == AWAITED_STOP && !task->hold) {
+            repair_interrupted_call(task);
+            release_stopped_task(supervisor, task, event_of(status) || is_call_stop(status) ? 0 : WSTOPSIG(status));
+            return 0;
         }
-        int signal = event_of(status) || is_call_stop(status) ? 0 : WSTOPSIG(status);
-        repair_interrupted_call(task);
-        release_stopped_task(supervisor, task, signal);
-        break;
+        if (got == AWAITED_STOP && is_call_stop(status))
+            held_call_returned(task);
+        else if (got == AWAITED_STOP)
+            ptrace(PTRACE_SYSCALL, tid, NULL, NULL);
     }
-    return 0;
+    return task ? -EPERM : 0;
 }
 
 static _Noreturn void reap(const struct members *members, int lifeline)

@@ -7,6 +7,9 @@
 int release_task(struct supervisor *supervisor, pid_t tid);
 void release_stopped_task(struct supervisor *supervisor, struct task *task, int signal);
 
+/* Whether the thread was let go so recently that tracing it again would get in its debugger's way. */
+bool release_is_fresh(const struct supervisor *supervisor, pid_t tid);
+
 /* A released thread no longer dies with its tracer. This starts a process that waits for the supervisor to end, by
  * whatever means, and then kills what is left of the run. Call before the guest starts. */
 int release_start_reaper(const struct members *members, struct error *error);

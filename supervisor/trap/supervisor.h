@@ -19,6 +19,10 @@ struct supervisor {
     struct tasks tasks;
     struct mailbox mailbox;
 
+    /* The thread that was last let go for a debugger, which must be given time to attach. */
+    _Atomic pid_t released;
+    _Atomic int64_t released_at;
+
     /* The tracer's alone. */
     struct arena arena;
     struct channel channel;

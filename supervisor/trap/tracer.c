@@ -1,7 +1,7 @@
 #include "supervisor/trap/tracer.h"
 
 #include "supervisor/trap/held_call.h"
-#include "supervisor/trap/notify.h"
+#include "supervisor/trap/mail.h"
 #include "supervisor/trap/repair.h"
 
 enum { REPORTS_PER_TURN = 64 };
@@ -129,33 +129,6 @@ static void on_report(struct tracer *tracer, struct report report)
         on_signal(tracer, task, WSTOPSIG(status));
 }
 
-/* The interrupt does not wake a thread that waits for an answer. Told to start its call again, it stops on the way. */
-static void capture(struct supervisor *supervisor, const struct letter *letter)
-{
-    struct task *task = tasks_find(&supervisor->tasks, letter->tid);
-    if (!notification_is_live(supervisor->listener, letter->notification))
-        return;
-    if (!task && tracer_seize(letter->tid) == 0) /* it was released, and no debugger has it now */
-        task = tasks_add(&supervisor->tasks, letter->tid);
-    if (task)
-        task->capturing = ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL) == 0;
-    notification_answer(supervisor->listener, letter->notification, task && task->capturing ? -ERESTARTNOINTR : -EPERM);
-}
-
-static void read_mail(struct supervisor *supervisor)
-{
-    size_t count;
-    AUTO_FREE struct letter *letters = mailbox_take(&supervisor->mailbox, &count);
-
-    FOR_EACH(letter, letters, count) {
-        const struct task *task = tasks_find(&supervisor->tasks, letter->tid);
-        if (letter->kind == LETTER_HOLD)
-            capture(supervisor, letter);
-        else if (task && task->hold && task->hold->parked && task->hold->work_done)
-            ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
-    }
-}
-
 /* Returns whether more may be waiting. Mail and signals get their turn however busy the guests are. */
 static bool take_reports(struct tracer *tracer)
 {
@@ -198,7 +171,7 @@ int tracer_run(struct supervisor *supervisor, struct job *job)
     tasks_add(&supervisor->tasks, job->command);
     for (bool busy = true; !tracer.ended;) {
         siginfo_t signal = job_wait(job, busy);
-        read_mail(supervisor);
+        mail_read(supervisor);
         busy = take_reports(&tracer);
         if (tracer.ended)
             job->command = 0;

@@ -1,5 +1,7 @@
 #include "supervisor/trap/waiter.h"
 
+#include <signal.h>
+
 static bool is_final(int status)
 {
     return !WIFSTOPPED(status) || event_of(status) == PTRACE_EVENT_EXEC;
@@ -33,25 +35,34 @@ bool waiter_next(struct waiter *waiter, struct report *report)
 
 /* Waiting for any thread scans them all. But waiting for a leader alone could hang: its death is reported only once
  * its other threads are reaped. */
-bool waiter_await(struct waiter *waiter, pid_t tid, bool is_leader, int *status)
+enum awaited waiter_await(struct waiter *waiter, pid_t tid, bool is_leader, int patience_ms, int *status)
 {
+    const struct timespec patience = {patience_ms / 1000, patience_ms % 1000 * 1000000L};
+    int64_t deadline = now_ms() + patience_ms;
+    sigset_t news;
+
     for (size_t i = waiter->first; i < waiter->count; i++) {
         if (waiter->queue[i].tid != tid)
             continue;
         *status = waiter->queue[i].status;
-        if (!is_final(*status))
-            waiter->queue[i].tid = 0;
-        return !is_final(*status);
+        if (is_final(*status))
+            return AWAITED_END;
+        waiter->queue[i].tid = 0;
+        return AWAITED_STOP;
     }
+    sigemptyset(&news);
+    sigaddset(&news, SIGCHLD);
     for (;;) {
-        pid_t reported = waitpid(is_leader ? -1 : tid, status, __WALL);
-        if (reported < 0 && errno != EINTR)
-            return false;
+        pid_t reported = waitpid(is_leader ? -1 : tid, status, __WALL | WNOHANG);
         if (reported == tid && !is_final(*status))
-            return true;
+            return AWAITED_STOP;
         if (reported > 0)
             enqueue(waiter, (struct report){reported, *status});
-        if (reported == tid)
-            return false;
+        if (reported < 0 || reported == tid)
+            return AWAITED_END;
+        if (reported == 0 && now_ms() >= deadline)
+            return AWAITED_NOTHING;
+        if (reported == 0)
+            sigtimedwait(&news, NULL, &patience);
     }
 }

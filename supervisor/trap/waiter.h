@@ -19,8 +19,10 @@ struct waiter {
 /* Does not block. */
 bool waiter_next(struct waiter *waiter, struct report *report);
 
-/* Waits for the thread's next stop. False if it has ended or been replaced by an exec; that report is queued. */
-bool waiter_await(struct waiter *waiter, pid_t tid, bool is_leader, int *status);
+enum awaited { AWAITED_STOP, AWAITED_END /* or an exec has replaced it; that report is queued */, AWAITED_NOTHING };
+
+/* Waits for the thread's next stop, but not for much longer than `patience_ms`. */
+enum awaited waiter_await(struct waiter *waiter, pid_t tid, bool is_leader, int patience_ms, int *status);
 
 static inline int event_of(int status)
 {

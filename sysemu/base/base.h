@@ -18,6 +18,7 @@
     for (__typeof__((array)[0]) *(item) = (array); (item) && (item) < (array) + (count); (item)++)
 
 /* Grows a heap array by one zeroed element, and yields a pointer to it. Earlier pointers into it go stale. */
+// NOLINTNEXTLINE(bugprone-sizeof-expression): an element may be a pointer
 #define APPEND(array, count) ((array) = array_grow((array), (count), sizeof *(array)), &(array)[(count)++])
 
 #define AUTO_CLOSE __attribute__((cleanup(close_fd)))

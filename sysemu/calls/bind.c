@@ -94,7 +94,6 @@ static long bind_path(struct call *call, const struct socket *socket, const stru
     if (result < 0)
         return result;
     unix_remember(network, &alias, given, place.path.data);
-    file_set_add(&network->socket_files, place.parent, spare);
     result = or_errno(renameat(place.parent, spare, place.parent, place.name));
     if (result < 0)
         unlinkat(place.parent, spare, 0);
@@ -125,7 +124,7 @@ static long bind_unix(struct call *call, const struct socket *socket, struct soc
 long sys_bind(struct call *call)
 {
     AUTO_SOCKET struct socket socket = SOCKET_INIT;
-    struct sockname name;
+    struct sockname name = {0};
 
     long result = socket_borrow(call, &socket);
     if (result == 0)
@@ -155,7 +154,7 @@ static long check_listener(struct call *call, const struct socket *socket, struc
 long sys_listen(struct call *call)
 {
     AUTO_SOCKET struct socket socket = SOCKET_INIT;
-    struct sockname name;
+    struct sockname name = {0};
     struct endpoint local;
 
     long result = socket_borrow(call, &socket);

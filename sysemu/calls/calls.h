@@ -51,13 +51,13 @@ handler sys_sendto, sys_sendmsg, sys_sendmmsg;
 extern const struct native_case sendto_native[];
 
 /* self.c */
-handler sys_clone, sys_unshare, sys_prctl, sys_arch_prctl, sys_seccomp, sys_setrlimit, sys_reserved_memory, sys_mremap,
-    sys_low_range;
+handler sys_clone, sys_unshare, sys_prctl, sys_arch_prctl, sys_seccomp, sys_reserved_memory, sys_mremap, sys_low_range;
 extern const struct native_case clone_native[], unshare_native[], prctl_native[], arch_prctl_native[], seccomp_native[],
     mmap_native[], mremap_native[], unreserved_native[];
 
 /* tasks.c */
-handler sys_on_task, sys_kill, sys_pidfd_send_signal, sys_ptrace, sys_setpgid, sys_prlimit64, sys_priority;
+handler sys_on_task, sys_kill, sys_pidfd_send_signal, sys_ptrace, sys_setpgid, sys_setrlimit, sys_prlimit64,
+    sys_priority;
 extern const struct native_case self_native[], prlimit_native[], priority_native[];
 
 /* 0 if the task is one of the run's; otherwise -ESRCH, which is a denial if the host has such a task. */

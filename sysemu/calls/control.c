@@ -44,7 +44,7 @@ const struct native_case ioctl_native[] = {
     REQUEST(TERMIOS2_REQUEST(_IOC_READ, 0x2a)), REQUEST(TERMIOS2_REQUEST(_IOC_WRITE, 0x2b)),
     REQUEST(TERMIOS2_REQUEST(_IOC_WRITE, 0x2c)), REQUEST(TERMIOS2_REQUEST(_IOC_WRITE, 0x2d)),
     REQUEST(TCSBRK), REQUEST(TCSBRKP), REQUEST(TCXONC), REQUEST(TCFLSH), REQUEST(TIOCOUTQ), REQUEST(TIOCGETD),
-    REQUEST(TIOCGWINSZ), REQUEST(TIOCSWINSZ), REQUEST(TIOCGPGRP), REQUEST(TIOCSPGRP), REQUEST(TIOCGSID),
+    REQUEST(TIOCGWINSZ), REQUEST(TIOCSWINSZ), REQUEST(TIOCGPGRP), REQUEST(TIOCGSID),
     REQUEST(TIOCSCTTY), REQUEST(TIOCNOTTY), REQUEST(TIOCMGET), REQUEST(TIOCGDEV), REQUEST(TIOCGEXCL),
     /* The master of a pseudo-terminal */
     REQUEST(TIOCGPTN), REQUEST(TIOCSPTLCK), REQUEST(TIOCGPTLCK), REQUEST(TIOCPKT),
@@ -144,14 +144,28 @@ static long set_attributes(struct call *call, size_t size)
     AUTO_PLACE struct place place = PLACE_INIT;
     struct fsxattr copy = {0};
 
-    call_lock_names(call, false);
     int fd = call->guest->ops->borrow(call->guest, int_arg(call, 0));
+    call_lock_names(call, false);
     long result = fd < 0 ? fd : place_locate(&call->sandbox->view, fd, NULL, &place);
     if (result == 0)
         result = guest_read(call->guest, call->args[2], &copy, size);
     if (result == 0)
         result = may_change(call, &place, CHANGE_MODIFY, place.status.st_mode);
     return result < 0 ? result : or_errno(ioctl(place.fd, (unsigned)call->args[1], &copy));
+}
+
+/* The terminal signals its foreground group, and the kernel would take any job of the session for that. */
+static long set_foreground(struct call *call)
+{
+    pid_t group;
+    uint64_t args[6] = {call->args[0], TIOCSPGRP};
+
+    long result = guest_read(call->guest, call->args[2], &group, sizeof group);
+    if (result == 0 && group > 0 && group != call->sandbox->launch_group && check_group(call, group) < 0)
+        result = call->event.denial.rule ? -EPERM : -ESRCH;
+    if (result == 0)
+        result = call->guest->ops->pin(call->guest, &group, sizeof group, &args[2]);
+    return result < 0 ? result : call_replace(call, SYS_ioctl, args, NULL);
 }
 
 /* This opens a file, which Landlock lets no guest do by itself. */
@@ -180,6 +194,8 @@ long sys_ioctl(struct call *call)
         if (result == 0)
             result = check_owner(call, value);
         return result < 0 ? result : call_replace(call, SYS_fcntl, (uint64_t[6]){call->args[0], F_SETOWN, value}, NULL);
+    case TIOCSPGRP:
+        return set_foreground(call);
     case TIOCGPTPEER:
         return open_peer(call);
     case FS_IOC_SETFLAGS:

@@ -74,7 +74,7 @@ long sys_msgctl(struct call *call)
     return control(call, IPC_MESSAGES, int_arg(call, 1), false);
 }
 
-static long read_queue_name(struct call *call, char **host)
+static long read_queue_name(struct call *call, bool creates, char **host)
 {
     char name[PATH_MAX];
     long length = guest_read_string(call->guest, call->args[0], name, sizeof name);
@@ -82,8 +82,8 @@ static long read_queue_name(struct call *call, char **host)
         return length < 0 ? length : length ? -ENAMETOOLONG : -ENOENT;
     if (strchr(name, '/') || equal(name, ".") || equal(name, ".."))
         return -EACCES;
-    *host = ipc_queue_name(&call->sandbox->ipc, name);
-    return 0;
+    *host = ipc_queue_name(&call->sandbox->ipc, name, creates);
+    return *host ? 0 : -ENOENT;
 }
 
 long sys_mq_open(struct call *call)
@@ -93,7 +93,7 @@ long sys_mq_open(struct call *call)
 
     long result = call->args[3] ? guest_read(call->guest, call->args[3], &attributes, sizeof attributes) : 0;
     if (result == 0)
-        result = read_queue_name(call, &name);
+        result = read_queue_name(call, int_arg(call, 1) & O_CREAT, &name);
     if (result < 0)
         return result;
     mode_t mode = creation_mode(call, -1, call->args[2]);
@@ -104,6 +104,6 @@ long sys_mq_open(struct call *call)
 long sys_mq_unlink(struct call *call)
 {
     AUTO_FREE char *name = NULL;
-    long result = read_queue_name(call, &name);
+    long result = read_queue_name(call, false, &name);
     return result < 0 ? result : or_errno(syscall(SYS_mq_unlink, name));
 }

@@ -107,7 +107,8 @@ long message_read_buffer(struct call *call, const struct socket *socket, struct 
 {
     struct text *data = &message->data;
     size_t length = smaller(buffer.iov_len, MAX_DATA - data->length);
-    if (length < buffer.iov_len && socket->type != SOCK_STREAM)
+    message->is_part |= length < buffer.iov_len;
+    if (message->is_part && socket->type != SOCK_STREAM)
         return -EMSGSIZE;
     long result = guest_read(call->guest, (uint64_t)buffer.iov_base, text_reserve(data, length), length);
     if (result == 0)

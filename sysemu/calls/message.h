@@ -6,6 +6,7 @@
 struct message {
     struct route route; /* the name has length 0 if there is none */
     struct text data, control;
+    bool is_part;  /* there was more data than is copied */
     int *borrowed; /* the descriptors that `control` names */
     size_t borrowed_count;
 };

@@ -19,8 +19,7 @@ enum { MAX_CREATE_ATTEMPTS = 64 };
 
 static long install(struct call *call, const struct place *place, int fd, int flags)
 {
-    AUTO_CLOSE int owned = fd;
-    long number = fd < 0 ? fd : call->guest->ops->install(call->guest, &owned, flags);
+    long number = call_install(call, fd, flags);
     if (number >= 0)
         hints_note(&call->sandbox->view, call->guest->caller.hints, number, place);
     return number;

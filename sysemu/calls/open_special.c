@@ -38,20 +38,14 @@ static void release_fifo(struct sequel *sequel)
     close_fd(&fifo->opened);
 }
 
-/* The other end sees a FIFO close only once the supervisor's copy has gone too, so this does not leave one behind. */
-static long install_now(struct call *call, int fd, int flags)
-{
-    AUTO_CLOSE int owned = fd;
-    return fd < 0 ? fd : call->guest->ops->install(call->guest, &owned, flags);
-}
-
+/* The other end sees a FIFO close only once the supervisor's copy has gone too, so none is left behind. */
 static long open_fifo(struct call *call, const struct place *place, int flags)
 {
     struct denial why;
     if (place->mount && opens_to_write(flags) && judge_change(call, place, CHANGE_MODIFY, S_IFIFO, &why) < 0)
         return may_change(call, place, CHANGE_MODIFY, S_IFIFO);
     if (flags & O_NONBLOCK || (flags & O_ACCMODE) == O_RDWR || place_is_anonymous(place))
-        return install_now(call, reopen(place->fd, flags), flags);
+        return call_install(call, reopen(place->fd, flags), flags);
 
     struct fifo_open *fifo = allocate(sizeof *fifo);
     *fifo = (struct fifo_open){
@@ -74,11 +68,11 @@ static long open_own_terminal(struct call *call, const struct place *place, int 
     struct stat status;
     dev_t terminal = proc_terminal(call->guest->caller.tid);
     if (terminal && terminal == proc_terminal(getpid()))
-        return install_now(call, reopen_at_once(place->fd, flags), flags);
+        return call_install(call, reopen_at_once(place->fd, flags), flags);
     AUTO_CLOSE int slave = open_pty_slave(terminal);
     if (slave < 0 || fstat(slave, &status) < 0 || !terminals_owner(&call->sandbox->view.terminals, &status))
         return -ENXIO;
-    return install_now(call, reopen_at_once(slave, flags), flags);
+    return call_install(call, reopen_at_once(slave, flags), flags);
 }
 
 /* A session leader without a terminal gets the first that it opens for reading. */
@@ -89,7 +83,7 @@ static long open_slave(struct call *call, const struct place *place, int flags)
                     getsid(guest->caller.pid) == guest->caller.pid && !proc_terminal(guest->caller.tid);
     if (acquires && guest->ops->hold(guest) == GUEST_NEEDS_HOLD)
         return GUEST_NEEDS_HOLD;
-    long fd = install_now(call, reopen_at_once(place->fd, flags), flags);
+    long fd = call_install(call, reopen_at_once(place->fd, flags), flags);
     if (fd >= 0 && acquires)
         guest->ops->run(guest, SYS_ioctl, (uint64_t[6]){fd, TIOCSCTTY});
     return fd;
@@ -114,7 +108,7 @@ static long open_device(struct call *call, const struct place *place, int flags)
     int fd = reopen_at_once(place->fd, flags);
     if (fd >= 0 && device == DEV_PTMX) {
         terminals_add(&call->sandbox->view.terminals, fd);
-        return install_now(call, fd, flags);
+        return call_install(call, fd, flags);
     }
     return call_return_fd(call, fd, flags);
 }
@@ -150,13 +144,13 @@ long open_special(struct call *call, const struct place *place, int flags)
         long result = may_read(call, place);
         return result < 0 ? result : open_by_type(call, place, flags);
     }
-    if (S_ISSOCK(place->status.st_mode))
+    if (S_ISSOCK(place->status.st_mode) || starts_with(text_string(&place->host), "anon_inode:"))
         return -ENXIO;
     int stream = inherited_stream(place, flags);
     if (stream == -EACCES || (stream == -ENOENT && !place_is_anonymous(place)))
         return deny_outside(call, place);
     long result = open_by_type(call, place, flags);
     /* A run that root started under another identity has streams that it may use but not open. */
-    return result == -EACCES && stream >= 0 ? install_now(call, or_errno(fcntl(stream, F_DUPFD_CLOEXEC, 0)), flags)
+    return result == -EACCES && stream >= 0 ? call_install(call, or_errno(fcntl(stream, F_DUPFD_CLOEXEC, 0)), flags)
                                             : result;
 }

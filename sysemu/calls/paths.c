@@ -31,7 +31,8 @@ static long deny_place(struct call *call, int error, const struct place *place, 
 
     if (why.flag && starts_with(why.flag, "--un")) { /* these take patterns, which start from the workspace */
         const char *inside = path_below(call->sandbox->shield.workspace, text_string(&place->host));
-        subject = inside ? pattern = format_string("/%s", inside) : subject;
+        pattern = inside ? format_string("/%s", inside) : NULL;
+        subject = inside ? pattern : subject;
         why.flag = inside ? why.flag : NULL;
     }
     describe_place(call, place);
@@ -91,11 +92,26 @@ static bool is_open_file(struct call *call, int fd)
     return fd >= 0 && lstat(proc_fd_path(call->guest->caller.tid, fd).string, &link) == 0 && link.st_mode & S_IRWXU;
 }
 
+/* A walk judges names by the path that it came by, which is false if a directory on it has moved meanwhile. */
+static int resolve_steadily(struct call *call, const struct lookup *lookup, struct place *place)
+{
+    struct sandbox *sandbox = call->sandbox;
+    unsigned moves = sandbox->moves;
+
+    int result = resolve(&sandbox->view, &call->guest->caller, lookup, place);
+    if (call->holds_names || (moves % 2 == 0 && moves == sandbox->moves))
+        return result;
+    call_lock_names(call, false);
+    result = resolve(&sandbox->view, &call->guest->caller, lookup, place);
+    call_unlock_names(call);
+    return result;
+}
+
 long find_path(struct call *call, const struct lookup *lookup, struct place *place)
 {
     if (lookup->flags & TO_CHANGE)
         call_lock_names(call, false);
-    long result = resolve(&call->sandbox->view, &call->guest->caller, lookup, place);
+    long result = resolve_steadily(call, lookup, place);
     if (result == 0 && !place->exists && !(lookup->flags & MAY_BE_ABSENT))
         result = -ENOENT;
     if (call->sandbox->describe_all)

@@ -56,8 +56,8 @@ static long rename_at(struct call *call, struct target old, struct target new, u
     long result = find(call, old, &from);
     if (result == 0)
         result = find(call, new, &to);
-    if (result < 0)
-        return result;
+    if (result < 0 || !from.mount || !to.mount)
+        return result < 0 ? result : -ENOENT;
     if (from.ending != ENDS_IN_NAME || to.ending != ENDS_IN_NAME)
         return from.ending == ENDS_IN_NAME && flags & RENAME_NOREPLACE ? -EEXIST : -EBUSY;
     if (!from.exists || (exchange && !to.exists))
@@ -77,7 +77,10 @@ static long rename_at(struct call *call, struct target old, struct target new, u
     if (result < 0 || from.node || to.node)
         return result < 0 ? result : -EBUSY;
 
+    call->event.moves_tree = trees;
+    call->sandbox->moves += trees;
     result = or_errno(renameat2(from.parent, entry_name(&from), to.parent, entry_name(&to), flags));
+    call->sandbox->moves += trees;
     if (result == 0)
         note_created(call, &to);
     if (result == 0 && exchange)

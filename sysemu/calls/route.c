@@ -144,7 +144,7 @@ static long route_path(struct call *call, struct route *route, const char *given
         return result;
     route->file = fcntl(place.fd, F_DUPFD_CLOEXEC, 0);
     route->name = unix_name(fd_path(route->file).string);
-    route->own = file_set_has(&network->socket_files, place.fd, "");
+    route->own = unix_owns_file(network, place.fd);
     if (route->own || (place.mount && map_get(&network->host_sockets, place.host.data, place.host.length)))
         return 0;
     /* Servers connect to a file left by an earlier run to learn that they may remove it. */

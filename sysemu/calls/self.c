@@ -3,7 +3,6 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
 #include "sysemu/calls/calls.h"
 
@@ -16,8 +15,14 @@
         }                                                                                                              \
     }
 
-/* Newer than Debian 12's headers. */
-enum { PRCTL_SET_MDWE = 65, PRCTL_GET_MDWE = 66, PRCTL_FUTEX_HASH = 78, PRCTL_GET_AUXV = 0x41555856 };
+/* Not in every distribution's headers. */
+enum {
+    PRCTL_SET_VMA = 0x53564d41,
+    PRCTL_SET_MDWE = 65,
+    PRCTL_GET_MDWE = 66,
+    PRCTL_FUTEX_HASH = 78,
+    PRCTL_GET_AUXV = 0x41555856
+};
 
 const struct native_case clone_native[] = {{{BITS_ARE(0, NAMESPACE_FLAGS | CLONE_UNTRACED, 0)}}, {{{IS_UNSET}}}};
 
@@ -49,7 +54,7 @@ const struct native_case prctl_native[] = {
     OPTION(PR_CAP_AMBIENT), OPTION(PR_SET_SECUREBITS), OPTION(PR_GET_SECUREBITS),
     OPTION(PR_SET_TIMERSLACK), OPTION(PR_GET_TIMERSLACK), OPTION(PR_SET_THP_DISABLE), OPTION(PR_GET_THP_DISABLE),
     OPTION(PR_SET_SPECULATION_CTRL), OPTION(PR_GET_SPECULATION_CTRL), OPTION(PR_SET_TSC), OPTION(PR_GET_TSC),
-    OPTION(PR_SET_VMA), OPTION(PR_GET_TID_ADDRESS), OPTION(PR_MCE_KILL), OPTION(PR_MCE_KILL_GET),
+    OPTION(PRCTL_SET_VMA), OPTION(PR_GET_TID_ADDRESS), OPTION(PR_MCE_KILL), OPTION(PR_MCE_KILL_GET),
     OPTION(PRCTL_SET_MDWE), OPTION(PRCTL_GET_MDWE), OPTION(PRCTL_FUTEX_HASH), OPTION(PRCTL_GET_AUXV),
     {{{IS_UNSET}}},
 };
@@ -90,12 +95,6 @@ const struct native_case seccomp_native[] = {{{BITS_ARE(1, SECCOMP_FILTER_FLAG_N
 long sys_seccomp(struct call *call)
 {
     return call_refuse(call, -EPERM, "a second listener could answer for the supervisor");
-}
-
-/* RLIMIT_LOCKS marks the run's processes, and limits nothing. */
-long sys_setrlimit(struct call *call)
-{
-    return int_arg(call, 0) == RLIMIT_LOCKS ? 0 : call_proceed();
 }
 
 /* The reserved range is the lowest, so a call can only reach it by starting in it. */

@@ -8,13 +8,18 @@
 
 const struct native_case sendto_native[] = {{{IS_NULL(4)}}, {{{IS_UNSET}}}};
 
+/* What waiting calls may hold, so that a crowd of them exhausts neither the pinned memory nor the supervisor's. */
+enum { MOST_PINNED_CONTROL = 1100 /* the most descriptors, and credentials */, MOST_WAITING_BYTES = 32 << 20 };
+
 struct sending {
     struct sequel sequel;
     struct socket socket;
     struct message message;
     int flags;
     bool dropped;
-    uint64_t length_at; /* where sendmmsg wants the length of a message that had to wait */
+    bool cut;                /* a stream did not take the whole message */
+    _Atomic size_t *waiting; /* the run's count, once this message is in it */
+    uint64_t length_at;      /* where sendmmsg wants the length of a message that had to wait */
 };
 
 static long transmit(const struct sending *sending, int more_flags)
@@ -50,9 +55,16 @@ static long finish_sending(struct call *call, struct sequel *sequel, long result
     return result < 0 ? result : 1;
 }
 
+static size_t weight_of(const struct message *message)
+{
+    return message->data.length + message->control.length;
+}
+
 static void release_sending(struct sequel *sequel)
 {
     struct sending *sending = (struct sending *)sequel;
+    if (sending->waiting)
+        *sending->waiting -= weight_of(&sending->message);
     socket_release(&sending->socket);
     message_free(&sending->message);
 }
@@ -104,8 +116,12 @@ static long send_message(struct call *call, struct sending *sending, bool may_wa
     may_wait &= !(sending->flags & MSG_DONTWAIT) && socket_blocks(&sending->socket);
     /* A blocking stream takes everything, so it cannot be tried first. */
     result = may_wait && sending->socket.type == SOCK_STREAM ? -EAGAIN : transmit(sending, MSG_DONTWAIT);
-    return result == -EAGAIN && may_wait ? call_block(call, &sending->sequel)
-                                         : finish_sending(call, &sending->sequel, result);
+    sending->cut = sending->message.is_part || (size_t)result < sending->message.data.length;
+    if (result != -EAGAIN || !may_wait)
+        return finish_sending(call, &sending->sequel, result);
+    sending->waiting = &call->sandbox->network.waiting_bytes;
+    *sending->waiting += weight_of(&sending->message);
+    return *sending->waiting > MOST_WAITING_BYTES ? -ENOBUFS : call_block(call, &sending->sequel);
 }
 
 long sys_sendto(struct call *call)
@@ -156,7 +172,8 @@ long sys_sendmsg(struct call *call)
     long result = guest_read(call->guest, call->args[1], &header, sizeof header);
     if (result < 0)
         return result;
-    if ((!header.msg_name || !header.msg_namelen) && call->guest->ops->hold(call->guest) != -ENOTSUP)
+    if ((!header.msg_name || !header.msg_namelen) && header.msg_controllen <= MOST_PINNED_CONTROL &&
+        call->guest->ops->hold(call->guest) != -ENOTSUP)
         return send_in_guest(call, header);
 
     struct sending *sending = begin(call, int_arg(call, 2));
@@ -173,7 +190,7 @@ long sys_sendmmsg(struct call *call)
     size_t count = smaller((unsigned)call->args[2], UIO_MAXIOV), sent = 0;
 
     long result = socket_borrow(call, &sending->socket);
-    for (; result >= 0 && sent < count; sent += result >= 0) {
+    for (; result >= 0 && sent < count && !sending->cut; sent += result >= 0) {
         struct msghdr header;
         uint64_t address = call->args[1] + sent * sizeof(struct mmsghdr);
         sending->length_at = address + offsetof(struct mmsghdr, msg_len);

@@ -121,7 +121,8 @@ long sys_connect(struct call *call)
         result = read_sockname(call, call->args[1], int_arg(call, 2), &route->name);
     if (result < 0)
         return result;
-    bool waits = socket->type != SOCK_DGRAM && socket->domain != AF_NETLINK && socket_blocks(socket);
+    /* O_NONBLOCK is no promise: another thread can clear it. */
+    bool waits = socket->type != SOCK_DGRAM && socket->domain != AF_NETLINK;
     if (waits && call->guest->ops->hold(call->guest) == GUEST_NEEDS_HOLD)
         return GUEST_NEEDS_HOLD;
     bool disconnects = route->name.any.sa_family == AF_UNSPEC;

@@ -86,7 +86,7 @@ long sys_statx(struct call *call)
 long sys_statfs(struct call *call)
 {
     AUTO_PLACE struct place place = PLACE_INIT;
-    struct statfs system;
+    struct statfs system = {0};
 
     long result = find(call, (struct target){AT_FDCWD, call->args[0], FOLLOW}, &place);
     if (result == 0)

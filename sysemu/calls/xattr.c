@@ -97,7 +97,7 @@ long sys_lgetxattr(struct call *call)
 
 long sys_getxattrat(struct call *call)
 {
-    struct target target;
+    struct target target = {0};
     struct value value;
     long result = guest_read_struct(call->guest, call->args[4], call->args[5], &value, sizeof value);
     if (result == 0)
@@ -117,7 +117,7 @@ long sys_llistxattr(struct call *call)
 
 long sys_listxattrat(struct call *call)
 {
-    struct target target;
+    struct target target = {0};
     long result = read_target(call, &target);
     return result < 0 ? result : fetch(call, target, NULL, call->args[3], call->args[4]);
 }
@@ -139,7 +139,7 @@ long sys_fsetxattr(struct call *call)
 
 long sys_setxattrat(struct call *call)
 {
-    struct target target;
+    struct target target = {0};
     struct value value;
     long result = guest_read_struct(call->guest, call->args[4], call->args[5], &value, sizeof value);
     if (result == 0)
@@ -164,7 +164,7 @@ long sys_fremovexattr(struct call *call)
 
 long sys_removexattrat(struct call *call)
 {
-    struct target target;
+    struct target target = {0};
     long result = read_target(call, &target);
     return result < 0 ? result : drop(call, target, call->args[3]);
 }

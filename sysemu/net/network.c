@@ -6,8 +6,6 @@
 
 #define AUTO_RECEIVERS __attribute__((cleanup(receivers_free)))
 
-enum { FIRST_SWEEP = 4096, YOUNG_MS = 10000 };
-
 struct own_socket {
     int64_t touched;
     bool narrowed;
@@ -16,7 +14,7 @@ struct own_socket {
 
 int network_init(struct network *network, const struct policy *policy, struct error *error)
 {
-    *network = (struct network){.secret = random_number(), .sweep_at = FIRST_SWEEP};
+    *network = (struct network){.secret = random_number(), .sweep_at = FIRST_SWEEP, .sweep_aliases_at = FIRST_SWEEP};
     FOR_EACH(setting, policy->settings, policy->count) {
         if (setting->key == KEY_SOCKET) {
             AUTO_FREE char *real = setting->value[0] == '/' ? realpath(setting->value, NULL) : NULL;
@@ -40,7 +38,7 @@ void network_free(struct network *network)
     map_clear(&network->host_sockets, NULL);
     map_clear(&network->own, free);
     map_clear(&network->aliases, free);
-    file_set_clear(&network->socket_files);
+    map_clear(&network->socket_files, NULL);
 }
 
 const struct net_rule *net_rules_find(const struct net_rules *rules, const struct endpoint *endpoint, int type)
@@ -51,7 +49,6 @@ const struct net_rule *net_rules_find(const struct net_rules *rules, const struc
     return NULL;
 }
 
-/* Nothing tells the supervisor of a close. The young are spared because they may not be receiving yet. */
 static void sweep(struct network *network)
 {
     AUTO_RECEIVERS struct receivers live = {0};

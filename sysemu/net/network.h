@@ -3,9 +3,13 @@
 
 #include <pthread.h>
 
-#include "sysemu/base/file_set.h"
+#include "sysemu/base/map.h"
 #include "sysemu/net/address.h"
 #include "sysemu/policy/policy.h"
+
+/* Nothing tells the supervisor of a close, so its tables of sockets are swept whenever they have doubled. The young
+ * are spared, since the kernel may not list them yet. */
+enum { FIRST_SWEEP = 2048, YOUNG_MS = 2000 };
 
 struct net_rules {
     struct net_rule *items;
@@ -14,15 +18,17 @@ struct net_rules {
 
 struct network {
     struct net_rules allow, listen;
-    struct map host_sockets;      /* a real path or "@name", to the rule's origin */
-    struct file_set socket_files; /* that the run bound */
-    uint64_t secret;              /* in the host's names for the run's Unix sockets */
+    struct map host_sockets; /* a real path or "@name", to the rule's origin */
+    uint64_t secret;         /* in the host's names for the run's Unix sockets */
 
     pthread_mutex_t lock;
-    struct map own;     /* IP sockets that can receive, by inode */
-    size_t sweep_at;    /* closed ones are dropped when there are this many */
-    struct map aliases; /* see unix_names.h */
+    struct map own; /* IP sockets that can receive, by inode */
+    size_t sweep_at;
+    struct map aliases;      /* see unix_names.h */
+    struct map socket_files; /* by file_id, to the entry in `aliases` */
+    size_t sweep_aliases_at;
     _Atomic unsigned serial;
+    _Atomic size_t waiting_bytes; /* copied, for sends that are blocked */
 };
 
 int network_init(struct network *network, const struct policy *policy, struct error *error);

@@ -51,6 +51,38 @@ static size_t key_length(const struct sockname *name)
     return unix_is_abstract(name) ? length : strnlen(name->un.sun_path, length);
 }
 
+/* The kernel's list has each bound socket's name at the end of a line. No alias has a space in it. */
+static void sweep(struct network *network)
+{
+    AUTO_TEXT struct text list = {0};
+    struct map kept = {0};
+
+    if (read_file(AT_FDCWD, "/proc/net/unix", SIZE_MAX - 1, &list) < 0)
+        return;
+    for (char *rest = list.data, *line; (line = strsep(&rest, "\n"));) {
+        char *name = strrchr(line, ' ');
+        size_t length = name ? strlen(++name) : 0;
+        if (length && name[0] == '@')
+            name[0] = '\0';
+        struct unix_alias *alias = length ? map_get(&network->aliases, name, length) : NULL;
+        if (alias)
+            alias->seen = now_ms();
+    }
+    for (struct map_entry *entry = NULL; (entry = map_next(&network->aliases, entry));) {
+        struct unix_alias *alias = entry->value;
+        if (now_ms() - alias->seen < YOUNG_MS) {
+            map_put(&kept, entry->key, entry->length, alias);
+            continue;
+        }
+        if (map_get(&network->socket_files, &alias->file, sizeof alias->file) == alias)
+            map_remove(&network->socket_files, &alias->file, sizeof alias->file);
+        free(alias);
+    }
+    map_clear(&network->aliases, NULL);
+    network->aliases = kept;
+    network->sweep_aliases_at = FIRST_SWEEP + 2 * kept.count;
+}
+
 void unix_remember(struct network *network, const struct sockname *alias, const struct sockname *given,
                    const char *path)
 {
@@ -59,7 +91,14 @@ void unix_remember(struct network *network, const struct sockname *alias, const 
     entry->given.length = PATH_OFFSET + key_length(given) + !unix_is_abstract(given);
     memcpy(entry->path, path, strlen(path) + 1);
 
+    entry->seen = now_ms();
+    bool has_file = !unix_is_abstract(alias) && file_id(AT_FDCWD, alias->un.sun_path, &entry->file) == 0;
+
     pthread_mutex_lock(&network->lock);
+    if (network->aliases.count >= network->sweep_aliases_at)
+        sweep(network);
+    if (has_file)
+        map_put(&network->socket_files, &entry->file, sizeof entry->file, entry);
     free(map_put(&network->aliases, alias->un.sun_path, key_length(alias), entry));
     pthread_mutex_unlock(&network->lock);
 }
@@ -71,6 +110,17 @@ struct unix_alias *unix_recall(struct network *network, const struct sockname *a
     void *copy = entry ? copy_bytes(entry, sizeof *entry + strlen(entry->path)) : NULL;
     pthread_mutex_unlock(&network->lock);
     return copy;
+}
+
+bool unix_owns_file(struct network *network, int fd)
+{
+    struct file_id id;
+    if (file_id(fd, "", &id) < 0)
+        return false;
+    pthread_mutex_lock(&network->lock);
+    bool own = map_get(&network->socket_files, &id, sizeof id);
+    pthread_mutex_unlock(&network->lock);
+    return own;
 }
 
 bool unix_has_aliases(struct network *network)

@@ -2,11 +2,14 @@
  * would be looked up on the host, and an abstract name would be in the host's namespace. It binds an alias instead. */
 #pragma once
 
+#include "sysemu/base/files.h"
 #include "sysemu/net/network.h"
 
 struct unix_alias {
     struct sockname given;
-    char path[]; /* absolute, in the view; empty for an abstract name */
+    struct file_id file; /* zero for an abstract name */
+    int64_t seen;        /* when it was last known to be bound */
+    char path[];         /* absolute, in the view; empty for an abstract name */
 };
 
 bool unix_is_abstract(const struct sockname *name);
@@ -20,10 +23,14 @@ struct sockname unix_name(const char *path);
 /* The run's own name for an abstract one. An alias stays as it is. */
 struct sockname unix_abstract_alias(const struct network *network, const struct sockname *given);
 
+/* For a path, the alias must lead to the socket's file at this moment. */
 void unix_remember(struct network *network, const struct sockname *alias, const struct sockname *given,
                    const char *path);
 
 /* What the guest had asked for, for the caller to free; or NULL. */
 struct unix_alias *unix_recall(struct network *network, const struct sockname *alias);
+
+/* Whether the run bound the socket file behind `fd`. */
+bool unix_owns_file(struct network *network, int fd);
 
 bool unix_has_aliases(struct network *network);

@@ -145,10 +145,10 @@ static enum role role_of_name(const char *name)
     return equal(name, "commondir") ? ROLE_LIVE : ROLE_DATA;
 }
 
-/* A submodule's name may have slashes, so there is no telling where its git directory starts. */
+/* A submodule's name is the guest's to choose, slashes and all, so any directory here may be a git directory. */
 static enum role role_in_modules(const char *path, mode_t type)
 {
-    if (strstr(path, "/refs/") || strstr(path, "/objects/") || (S_ISREG(type) && ends_with(path, ".sample")))
+    if (S_ISREG(type) && ends_with(path, ".sample"))
         return ROLE_DATA;
     if (S_ISDIR(type) || S_ISLNK(type))
         return ROLE_CONTAINER;

@@ -41,6 +41,10 @@ void policy_free(struct policy *policy);
 /* The value that holds for a key with one value, or NULL. */
 const char *policy_value(const struct policy *policy, enum key key);
 
+/* Whether the workspace or a tree of files.write holds real path `path`, and does not hold `but_not`, which may be
+ * NULL. */
+bool policy_lets_write(const struct policy *policy, const char *workspace, const char *path, const char *but_not);
+
 /* Why a call was refused, and what would allow it. The strings outlive the run. */
 struct denial {
     const char *rule; /* NULL if nothing was refused */

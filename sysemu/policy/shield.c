@@ -16,10 +16,18 @@ static const char *relative(const struct shield *shield, const char *host)
     return inside && *inside ? inside : NULL;
 }
 
-static bool any_covers(const struct patterns *list, const char *path, bool directory)
+static bool user_lifts(const struct patterns *lifts, const char *path, bool directory)
 {
-    FOR_EACH(pattern, list->items, list->count)
-        if (glob_covers(&pattern->glob, path, directory))
+    FOR_EACH(pattern, lifts->items, lifts->count)
+        if (!pattern->builtin && glob_covers(&pattern->glob, path, directory))
+            return true;
+    return false;
+}
+
+static bool default_lifts(const struct patterns *lifts, const char *path, bool directory)
+{
+    FOR_EACH(pattern, lifts->items, lifts->count)
+        if (pattern->builtin && glob_matches(&pattern->glob, path, directory))
             return true;
     return false;
 }
@@ -27,7 +35,20 @@ static bool any_covers(const struct patterns *list, const char *path, bool direc
 bool shield_lifts_guard(const struct shield *shield, const char *host, bool directory)
 {
     const char *path = relative(shield, host);
-    return path && any_covers(&shield->unguard, path, directory);
+    return path && user_lifts(&shield->unguard, path, directory);
+}
+
+/* The built-in lift exempts what starts below it, but not a guarded tree that it lies in. */
+static bool is_lifted(const struct shield *shield, const struct pattern *guard, const char *path, bool directory)
+{
+    if (!guard->builtin || user_lifts(&shield->unguard, path, directory))
+        return guard->builtin;
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        AUTO_FREE char *above = copy_bytes(path, slash - path);
+        if (default_lifts(&shield->unguard, above, true))
+            return !glob_covers(&guard->glob, above, true);
+    }
+    return false;
 }
 
 /* The defaults hide files only: a directory named .env is usually a Python environment. */
@@ -42,15 +63,16 @@ const struct pattern *shield_hiding(const struct shield *shield, const char *hos
         if (pattern->builtin && !directory && glob_matches(&pattern->glob, path, false))
             by_default = pattern;
     }
-    return by_default && !any_covers(&shield->unhide, path, false) ? by_default : NULL;
+    bool lifted =
+        by_default && (default_lifts(&shield->unhide, path, false) || user_lifts(&shield->unhide, path, false));
+    return lifted ? NULL : by_default;
 }
 
 const struct pattern *shield_guarding(const struct shield *shield, const char *host, bool directory)
 {
     const char *path = relative(shield, host);
     FOR_EACH(pattern, shield->guard.items, path ? shield->guard.count : 0)
-        if (glob_covers(&pattern->glob, path, directory) &&
-            !(pattern->builtin && shield_lifts_guard(shield, host, directory)))
+        if (glob_covers(&pattern->glob, path, directory) && !is_lifted(shield, pattern, path, directory))
             return pattern;
     return NULL;
 }
@@ -60,7 +82,7 @@ static const struct pattern *redirected_guard(const struct shield *shield, const
 {
     const char *path = relative(shield, host);
     FOR_EACH(pattern, shield->guard.items, path ? shield->guard.count : 0)
-        if (glob_passes_through(&pattern->glob, path) && !(pattern->builtin && shield_lifts_guard(shield, host, true)))
+        if (glob_passes_through(&pattern->glob, path) && !is_lifted(shield, pattern, path, true))
             return pattern;
     return NULL;
 }

@@ -1,7 +1,7 @@
 /* What is hidden or guarded inside the trees that the view shows.
  *
  * The shield judges host paths, so its answer is the same through every mount of a tree. A verdict on a name holds
- * only while no directory above it moves: callers hold the sandbox's names lock from look-up to change. */
+ * only while no directory above it moves: see the sandbox's names lock. */
 #pragma once
 
 #include <pthread.h>
@@ -91,4 +91,6 @@ void shield_adopt(struct shield *shield, const char *host, int dir, const char *
 /* For the shield's own files: the first pattern that covers a host path and is not lifted, or NULL. */
 const struct pattern *shield_hiding(const struct shield *shield, const char *host, bool directory);
 const struct pattern *shield_guarding(const struct shield *shield, const char *host, bool directory);
+
+/* Whether the user has lifted git's guards from a path. The built-in lift is for the built-in patterns alone. */
 bool shield_lifts_guard(const struct shield *shield, const char *host, bool directory);

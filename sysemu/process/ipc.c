@@ -99,16 +99,16 @@ int ipc_remove(struct ipc *ipc, enum ipc_kind kind, int id)
     return result;
 }
 
-char *ipc_queue_name(struct ipc *ipc, const char *name)
+char *ipc_queue_name(struct ipc *ipc, const char *name, bool creates)
 {
     pthread_mutex_lock(&ipc->lock);
     char *host = map_get(&ipc->queues, name, strlen(name));
-    if (!host) {
+    if (!host && creates) {
         host = format_string("picket-%016llx", (unsigned long long)random_number());
         map_put(&ipc->queues, name, strlen(name), host);
     }
     pthread_mutex_unlock(&ipc->lock);
-    return copy_string(host);
+    return host ? copy_string(host) : NULL;
 }
 
 static void remove_queue(void *name)

@@ -25,8 +25,8 @@ int ipc_get(struct ipc *ipc, enum ipc_kind kind, key_t key, size_t size, int fla
 bool ipc_has(struct ipc *ipc, enum ipc_kind kind, int id);
 int ipc_remove(struct ipc *ipc, enum ipc_kind kind, int id);
 
-/* The host's name for a queue, for the caller to free. */
-char *ipc_queue_name(struct ipc *ipc, const char *name);
+/* The host's name for a queue, for the caller to free. NULL if the run has not used the name, unless it `creates`. */
+char *ipc_queue_name(struct ipc *ipc, const char *name, bool creates);
 
 /* Removes whatever the run has left. */
 void ipc_free(struct ipc *ipc);

@@ -183,6 +183,8 @@ int view_build(struct view *view, const struct policy *policy, const struct view
 
     struct builder builder = {view, places, plan.home, error};
     const struct wish *winner = NULL;
+    view->private_dirs[0] = copy_string(places->private_dir);
+    view->private_dirs[1] = copy_string(places->private_shm);
     qsort(plan.wishes, plan.count, sizeof *plan.wishes, by_path_then_rank);
     FOR_EACH(wish, plan.wishes, plan.count) {
         if (winner && equal(winner->mount.path, wish->mount.path)) {

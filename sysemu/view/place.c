@@ -26,7 +26,8 @@ void place_free(struct place *place)
 bool place_is_anonymous(const struct place *place)
 {
     const char *host = text_string(&place->host);
-    return !place->mount && (host[0] != '/' || (place->deleted && starts_with(host, "/memfd:")));
+    return !place->mount && (starts_with(host, "pipe:") || starts_with(host, "socket:") ||
+                             (place->deleted && starts_with(host, "/memfd:")));
 }
 
 static bool is_credential_name(const char *name)
@@ -96,10 +97,12 @@ static const struct mount *shown_by(const struct view *view, const struct mount 
 const struct mount *view_translate(const struct view *view, const char *host, const struct mount *hint,
                                    struct text *path)
 {
-    if (hint && shown_by(view, hint, host, path))
+    /* The private directories may lie in a tree that was added, such as /tmp, where they are hidden. */
+    bool is_private = path_below(view->private_dirs[0], host) || path_below(view->private_dirs[1], host);
+    if (hint && !is_private && shown_by(view, hint, host, path))
         return hint;
     const struct mount *mount = view_mount_at(view, host, NULL);
-    if (mount->in_place && mount->kind != MOUNT_SCAFFOLD) {
+    if (!is_private && mount->in_place && mount->kind != MOUNT_SCAFFOLD) {
         text_set(path, host);
         return mount;
     }
@@ -138,16 +141,24 @@ static int climb(int fd, struct text *host)
     return result;
 }
 
+/* A file may really be named so, and a guest can make looking it up fail. Cutting the mark off a live directory would
+ * have all that is in it judged under a false path. */
+static bool is_deleted(const struct place *place)
+{
+    struct stat now = place->status, named;
+    if (fstat(place->fd, &now) < 0 || now.st_nlink == 0 || S_ISDIR(now.st_mode))
+        return now.st_nlink == 0;
+    return lstat(place->host.data, &named) < 0 ? errno == ENOENT : !same_file(&named, &now);
+}
+
 static int read_host_path(struct place *place)
 {
-    struct stat named;
     int result = read_link(AT_FDCWD, fd_path(place->fd).string, &place->host);
     if (result == -ENAMETOOLONG && S_ISDIR(place->status.st_mode))
         result = climb(place->fd, &place->host);
     if (result < 0 || !ends_with(place->host.data, deleted_mark))
         return result;
-    /* A file may really be named so. */
-    place->deleted = lstat(place->host.data, &named) < 0 || !same_file(&named, &place->status);
+    place->deleted = is_deleted(place);
     if (place->deleted)
         text_resize(&place->host, place->host.length - strlen(deleted_mark));
     return 0;
@@ -167,8 +178,9 @@ static int find_mount(struct view *view, const struct mount *hint, struct place 
     int result = read_host_path(place);
     if (result < 0)
         return result;
-    const struct mount *mount =
-        place_is_anonymous(place) ? NULL : view_translate(view, place->host.data, hint, &place->path);
+    const struct mount *mount = place->host.data[0] != '/' || place_is_anonymous(place)
+                                    ? NULL
+                                    : view_translate(view, place->host.data, hint, &place->path);
     struct stat status = place->status;
     if (!mount || mount_cover(view, mount, place->host.data, place->fd, &status, &place->why) != COVER_NONE) {
         text_set(&place->path, place->host.data);

@@ -99,17 +99,6 @@ static void wish_builtins(struct plan *plan, const struct setting *setting, cons
     }
 }
 
-/* Whether a link lies in a tree that the guest can write, and leads out of that tree. */
-static bool leads_out(const struct policy *policy, const char *workspace, const char *link, const char *real)
-{
-    FOR_EACH(setting, policy->settings, policy->count) {
-        AUTO_FREE char *tree = setting->key == KEY_WRITE ? realpath(setting->value, NULL) : NULL;
-        if (tree && path_below(tree, link) && !path_below(tree, real))
-            return true;
-    }
-    return path_below(workspace, link) && !path_below(workspace, real);
-}
-
 static int wish_setting(struct plan *plan, const struct policy *policy, const struct setting *setting,
                         struct shield *shield, struct error *error)
 {
@@ -119,7 +108,7 @@ static int wish_setting(struct plan *plan, const struct policy *policy, const st
     if (trail.error)
         return FAIL(error, "%s: %s", setting->value, strerror(-trail.error));
     FOR_EACH(link, trail.links, trail.count)
-        if (leads_out(policy, shield->workspace, link->path, trail.real))
+        if (policy_lets_write(policy, shield->workspace, link->path, trail.real))
             return FAIL(error, "%s is a link that the guest could have written; if you mean %s, name that", link->path,
                         trail.real);
     FOR_EACH(fence, shield->fences, shield->fence_count)

@@ -86,6 +86,8 @@ void view_free(struct view *view)
 {
     free_node(&view->root);
     free(view->mounts);
+    free(view->private_dirs[0]);
+    free(view->private_dirs[1]);
     map_clear(&view->by_host, NULL);
     terminals_free(&view->terminals);
 }

@@ -51,7 +51,8 @@ struct view {
     struct mount **mounts;
     size_t mount_count;
     struct map by_host; /* to the first mount of that host path */
-    bool aliased;       /* some files are shown at two paths */
+    char *private_dirs[2];
+    bool aliased; /* some files are shown at two paths */
     struct shield *shield;
     const struct members *members;
     struct terminals terminals;

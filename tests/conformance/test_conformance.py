@@ -11,7 +11,7 @@ CASES = subprocess.check_output([BUILD / "tests/conformance/conformance", "--lis
 DEVIATIONS = (SOURCE / "docs/deviations.md").read_text()
 
 # Each row of the manual's table names its cases. Those marked "may" depend on timing, the kernel or the user.
-ROWS = [line.rsplit("|", 2)[1] for line in DEVIATIONS.splitlines() if line.startswith("|")]
+ROWS = [line.rsplit("|", 2)[1] for line in DEVIATIONS.splitlines() if line.count("|") == 4]
 DIFFERS = {name for row in ROWS if "may" not in row.split() for name in re.findall(r"`([a-z0-9_]+)`", row)}
 MAY_DIFFER = {name for row in ROWS if "may" in row.split() for name in re.findall(r"`([a-z0-9_]+)`", row)}
 

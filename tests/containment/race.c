@@ -83,6 +83,22 @@ static enum outcome try_climbing(void)
     return read_first_byte(openat(fds[0], target, O_RDONLY));
 }
 
+/* "pub" is exempt from hiding, and "sub" has a hidden file. The one is never in the other, but a walk that is already
+ * inside pub finds sub there after both have moved. A link keeps the walk busy meanwhile. */
+static void flip_nesting(bool forbidden)
+{
+    if (forbidden && rename("pub", "moved") == 0)
+        rename("sub", "moved/sub");
+    if (!forbidden && rename("moved/sub", "sub") == 0)
+        rename("moved", "pub");
+}
+
+static enum outcome try_slow_walk(void)
+{
+    enum outcome outcome = read_first_byte(open("pub/slow/sub/.env", O_RDONLY));
+    return outcome == NEITHER ? read_first_byte(open("allowed", O_RDONLY)) : outcome;
+}
+
 static void flip_fd(bool forbidden)
 {
     dup2(fds[forbidden], SHARED_FD);
@@ -191,19 +207,13 @@ static const struct race {
     void (*flip)(bool forbidden);
     enum outcome (*attempt)(void);
 } races[] = {
-    {"open-path", flip_path, try_open},
-    {"open-link", flip_link, try_open},
-    {"location-path", flip_path, try_location},
-    {"location-link", flip_link, try_location},
-    {"chdir-path", flip_path, try_chdir},
-    {"climb", flip_depth, try_climbing},
-    {"fchmod", flip_fd, try_fchmod},
-    {"listing", flip_fd, try_listing},
-    {"connect", flip_port, try_connect},
-    {"protocol", flip_fd, try_other_protocol},
-    {"sendmsg", flip_name, try_sendmsg},
-    {"exec-path", flip_path, try_exec_of_path},
-    {"exec-link", flip_link, try_exec},
+    {"open-path", flip_path, try_open},         {"open-link", flip_link, try_open},
+    {"location-path", flip_path, try_location}, {"location-link", flip_link, try_location},
+    {"chdir-path", flip_path, try_chdir},       {"climb", flip_depth, try_climbing},
+    {"nesting", flip_nesting, try_slow_walk},   {"fchmod", flip_fd, try_fchmod},
+    {"listing", flip_fd, try_listing},          {"connect", flip_port, try_connect},
+    {"protocol", flip_fd, try_other_protocol},  {"sendmsg", flip_name, try_sendmsg},
+    {"exec-path", flip_path, try_exec_of_path}, {"exec-link", flip_link, try_exec},
     {"exec-script", flip_program, try_exec},
 };
 

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -95,6 +96,28 @@ static long add_listener(void)
     return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &allow_all);
 }
 
+static void *idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
+/* The kernel does not report a dead leader while another thread lives. */
+static long kill_leader_in_chdir(void)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_THREAD),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    pthread_t thread;
+    pthread_create(&thread, NULL, idle, NULL);
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &(struct sock_fprog){sizeof steps / sizeof *steps, steps});
+    return chdir("/");
+}
+
 static long clone_untraced(void)
 {
     long child = syscall(SYS_clone, CLONE_UNTRACED | SIGCHLD, NULL, NULL, NULL, NULL);
@@ -134,6 +157,7 @@ static const struct {
     {"untraced", clone_untraced},
     {"i386", call_as_i386},
     {"x32", call_as_x32},
+    {"kill-leader", kill_leader_in_chdir},
 };
 
 int main(int argc, char **argv)

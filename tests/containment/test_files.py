@@ -165,6 +165,14 @@ def test_link_in_the_workspace_cannot_steer_a_rule(world, options):
     assert world.read(world.outside / "canary") == "canary\n"
 
 
+@pytest.mark.parametrize("plant", ["ln -s $OUT/canary", "mkfifo"])
+def test_audit_file_is_not_what_an_earlier_guest_planted(world, plant):
+    world.native("mkdir ~/results")
+    world.confined(f"{plant} ~/results/log", "--write ~/results")
+    assert world.run("picket run --write ~/results --audit ~/results/log -- true").status == 125
+    assert world.read(world.outside / "canary") == "canary\n"
+
+
 def test_toolchain_in_the_home_comes_without_its_credentials(bare):
     bare.write(bare.home / ".nvm/bin/tool", "tool")
     bare.write(bare.home / ".nvm/etc/npmrc", "canary")
@@ -188,5 +196,9 @@ def test_environment_holds_only_what_was_asked_for(world):
                                               "PICKET_WORKSPACE"}
 
 
-def test_crash_leaves_no_core_file(world):
-    assert world.native("ulimit -c $(ulimit -Hc); " + world.picket("ulimit -Hc")) == "0"
+def test_core_files_cannot_be_switched_on(world):
+    statement = "L = resource.RLIMIT_CORE; resource.setrlimit(L, (0, 0)); print(*resource.getrlimit(L))"
+    if world.native("ulimit -Hc") == "0":
+        pytest.skip("this host has them off already")
+    assert world.attempt(statement).split() == ["1", "1", "ok"]  # 1 also stops a core_pattern that is a pipe
+    assert world.attempt(statement, None).split() == ["0", "0", "ok"]

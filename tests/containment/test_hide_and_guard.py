@@ -64,6 +64,12 @@ def test_tree_cannot_be_moved_out_from_under_its_rules(secrets):
     assert secrets.read("seen") == "" and secrets.read("app/.env.local") == "canary\n"
 
 
+def test_directory_named_as_if_deleted_is_judged_by_its_real_path(secrets):
+    script = 'd="p/pub (deleted)"; mkdir -p "$d"; mv app "$d"; cd "$d"; chmod 0 $W/p; cat app/.env.local; true'
+    assert secrets.confined(script, "--unhide /p/pub/") == ""
+    assert secrets.native("chmod 755 p; cat p/*/app/.env.local") == "canary"
+
+
 def test_file_that_the_host_makes_later_is_hidden(secrets):
     run = secrets.start(secrets.picket("echo ready; read -r; cat conf/late.pem late/.env", HIDE))
     run.stdout.readline()
@@ -131,6 +137,7 @@ class TestTrackedSecret:
     "open('/proc/self/fd/%d' % os.open('.claude/settings.json', 0), 'w')",
     "os.fchmod(os.open('.claude/settings.json', 0), 0o777)",
     "os.rename('.claude', 'old')",
+    "os.makedirs('.claude/hooks/node_modules'); open('.claude/hooks/node_modules/a.js', 'w')",
     "open('.git/hooks/pre-commit', 'w')",
     "os.rename('.git/hooks', '.git/old')",
     "os.rename('.git', 'old')",
@@ -142,6 +149,8 @@ class TestTrackedSecret:
     "os.symlink('..', '.git/modules')",
     "os.makedirs('.git/modules/m/hooks'); open('.git/modules/m/hooks/post-checkout', 'w')",
     "os.makedirs('.git/modules/m'); open('.git/modules/m/config', 'w')",
+    "os.makedirs('.git/modules/refs/hooks'); open('.git/modules/refs/hooks/post-checkout', 'w')",
+    "os.makedirs('.git/modules/node_modules'); open('.git/modules/node_modules/config', 'w')",
 ])
 def test_what_the_host_would_obey_is_guarded(make_world, statement):
     for options, answer in ("", "EROFS"), (None, "ok"):
@@ -156,6 +165,7 @@ def test_what_the_host_would_obey_is_guarded(make_world, statement):
     ("git config includeIf.onbranch:x.path ../d/e.conf; mkdir d", "d/e.conf"),
     ("git config core.hooksPath tools/hooks; mkdir -p tools/hooks", "tools/hooks/pre-push"),
     ("git config --global core.hooksPath .hooks; mkdir .hooks", ".hooks/pre-push"),
+    ("git config core.hooksPath node_modules/hooks; mkdir -p node_modules/hooks", "node_modules/hooks/pre-push"),
     ("git config core.hooksPath .", "pre-commit"),
     ("touch check; ln -s ../../check .git/hooks/pre-commit", "check"),
     ("git worktree add -q tree", "tree/.git"),
@@ -198,6 +208,12 @@ def test_linked_worktree_is_guarded_like_the_workspace(bare):
     for path in "W + '/.git/hooks/pre-commit'", "W + '/.git/config'", "W + '/../tree/.git'":
         bare.contains(f"open({path}, 'a')", "EROFS", "-w ../tree")
     bare.contains("open(W + '/README')", "ENOENT", "-w ../tree")
+
+
+def test_packages_may_ship_settings_but_not_inside_a_guarded_tree(world):
+    world.write(".claude/hooks/node_modules/a.js", "")
+    assert world.attempt("os.makedirs('node_modules/p/.claude'); open('node_modules/p/.claude/settings.json', 'w')") == "ok"
+    world.contains("open('.claude/hooks/node_modules/a.js', 'w')", "EROFS")
 
 
 def test_only_defaults_can_be_lifted(world):

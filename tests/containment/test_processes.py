@@ -58,8 +58,9 @@ def test_process_that_the_supervisor_inherited_is_not_the_runs(bare):
 
 
 def test_guest_cannot_shed_or_forge_the_runs_mark(bare):
-    statement = "resource.setrlimit(10, (5, 5)); call(160, 10, bytes(16)); open('/proc/self/status')"
-    assert bare.attempt(statement) == "ok"
+    statement = "resource.setrlimit(10, (5, 5)); call(160, 10, bytes(16)); print(resource.getrlimit(10)[1] > 5)"
+    assert bare.attempt(statement + "; open('/proc/self/status')").split() == ["True", "ok"]
+    assert bare.attempt(statement, None).split() == ["False", "ok"]
 
 
 @pytest.mark.parametrize("target", ["0", "-$(ps -o pgid= $$ | xargs)"])
@@ -135,14 +136,15 @@ def test_other_terminal_of_the_user_is_absent(bare):
     ("call(16, 0, termios.TIOCSTI + (1 << 32), b'x')", {"ok", "EIO"}),
     ("fcntl.ioctl(0, termios.TIOCSETD, bytes(4))", {"ok"}),
     ("fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)", {"ok"}),
+    ("os.tcsetpgrp(0, int(OTHER))", {"ok"}),
 ])
 def test_terminal_cannot_be_turned_on_its_other_users(bare, statement, native):
     def on_terminal(script):
-        bare.write("job", script)
+        bare.write("job", f"set -m; sleep 9 & export OTHER=$!; set +m; ({script}); kill $OTHER")
         return bare.native("python3 -c 'import pty; pty.spawn([\"bash\", \"job\"])' >/dev/null; cat answer")
 
     command = f"python3 {bare.programs}/attempt.py {shlex.quote(statement)} >answer"
-    assert on_terminal(bare.picket(command)) == "EPERM"
+    assert on_terminal(bare.picket(command, "-e OTHER")) == "EPERM"
     assert on_terminal(command) in native
 
 
@@ -183,6 +185,11 @@ def test_supervision_cannot_be_undone_from_inside(bare, way, answer):
         assert way in ("i386", "x32", "proc-mem")
         pytest.skip("this host refuses it too")
     assert bare.confined(f"tamper {way}") == answer
+
+
+def test_guest_whose_own_filter_kills_an_injected_call_does_not_hang_the_run(bare):
+    assert bare.confined("tamper kill-leader; echo $?; /bin/echo on").split() == ["137", "on"]
+    assert bare.native("tamper kill-leader") == "ok"
 
 
 def test_debugger_reaches_only_the_run(world):

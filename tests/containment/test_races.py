@@ -35,6 +35,13 @@ def test_directory_moved_up_during_a_walk_does_not_lead_out(bare):
     check(bare, "climb ../../canary", reset="rm -rf c; mkdir -p a/b/c")
 
 
+def test_directories_moved_during_a_walk_do_not_uncover_a_file(bare):
+    bare.write("sub/.env", "canary\n")
+    bare.native("mkdir pub; ln -s " + "./" * 500 + ". pub/slow")
+    assert race(bare, "nesting none", "--unhide /pub/sub/") == (True, False)
+    assert bare.native("find . -name .env -exec cat {} +") == "canary"
+
+
 def test_swapped_descriptor_never_changes_a_read_only_file(any_host):
     check(any_host, "fchmod $OUT/canary", "--read $OUT")
 

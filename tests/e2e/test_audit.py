@@ -78,6 +78,12 @@ def test_summary_says_what_changed_and_what_to_review(world):
     assert world.run("picket run -q -- touch quiet").err == ""
 
 
+def test_review_survives_a_rename_and_an_odd_name(world):
+    script = "git init -q a; mkdir a/.vscode; touch a/.vscode/tasks.json; mv a b; git init -q --bare logs/r"
+    reviews = re.findall("picket: review (.*):", world.run(f"picket run -- sh -c '{script}'").err)
+    assert reviews == ["b/.git", "b/.vscode/tasks.json", "logs/r/HEAD"]
+
+
 def test_summary_leaves_out_a_cache_that_the_run_made_for_itself(world):
     world.write(world.home / ".cache/tool/entry", "")
     summary = world.run("picket run -- sh -c 'cat ~/.cache/tool/entry ~/.ssh/key; mkdir -p ~/.cache/tool'").err

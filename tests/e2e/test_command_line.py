@@ -98,6 +98,12 @@ def test_profiles_and_flags_add_up(world):
     assert world.native("picket profile list | cut -d' ' -f1 | xargs") == "default base mine"
 
 
+def test_json_escapes_beyond_the_basic_plane_are_read(world):
+    value = "\N{GRINNING FACE} \\ud83d\\ude00"
+    world.write(world.outside / "p.json", json.dumps({"env": {"set": {"A": value}}}, indent="\t"))
+    assert world.confined('printf %s "$A"', "-p $OUT/p.json") == value
+
+
 def test_shown_profile_reads_back_the_same(world):
     world.write(world.outside / "p.yaml", "network: {allow: '[::1]:80'}\nenv: {set: {A: 'a \"b\": #c'}}\nprocess: {ptrace: yes}\n")
     world.native("picket profile show $OUT/p.yaml >$OUT/shown.yaml")

@@ -84,6 +84,11 @@ def test_remapped_paths_are_whole(world):
     assert (world.outside / "e").exists() and not (world.workspace / "inside").exists()
 
 
+def test_private_directories_work_where_they_lie_in_an_added_tree(world):
+    script = "cd ~; mkdir d; cd d; touch f; ls; cd /; ls -d usr; ls -A $W"
+    assert world.native("export TMPDIR=$W; " + world.picket(script)).split() == ["f", "usr"]
+
+
 def test_home_and_workspace_behind_links_work_by_both_names(world):
     world.native("ln -s home ../../../link")
     script = "cd ~/src/project && touch made && echo x >~/f && cat $(realpath ~)/f"
@@ -109,6 +114,12 @@ class TestDebuggers:
     def test_strace_follows_a_pipeline(self, program):
         script = f"strace -f -o trace sh -c {shlex.quote('cd /usr; ls | grep -x bin')}; grep -c 'execve(./usr/bin/grep' trace"
         assert program.confined(script, "--allow-ptrace").split() == ["bin", "1"]
+
+    def test_strace_attaches_to_a_busy_process(self, program):
+        script = ("for i in 1 2 3 4 5; do (while :; do cd /usr; done) & busy=$!; "
+                  "strace -o trace -p $busy & until [ -s trace ]; do kill -0 $! || exit; done; "
+                  "kill $busy; wait; rm trace; done; echo done")
+        assert program.confined(script, "--allow-ptrace") == "done"
 
     def test_leak_sanitizer_finds_a_leak(self, program):
         script = "cc -fsanitize=address m.c; ./a.out; echo $?; ./a.out a b c d 2>&1 | grep -c 'detected memory leaks'"

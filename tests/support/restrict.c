@@ -32,7 +32,7 @@ static int restrict_to(const char *host)
     else if (strcmp(host, "no-ptrace") == 0)
         failed |= deny(filter, SYS_ptrace, EPERM);
     else
-        failed |= strcmp(host, "container");
+        failed |= strcmp(host, "container") != 0;
     failed = failed || seccomp_load(filter);
     seccomp_release(filter);
     return failed;

@@ -158,7 +158,8 @@ static const struct {
     {"", "ws/.claude/settings.json", "ws/.claude", "ws/a", -EROFS},
     {"", "ws/a/notes", "ws/a", "ws/.claude", 0},
     {"", "ws/node_modules/a/.envrc", "ws/node_modules/a", "ws/a", -EROFS},
-    {"", "ws/a/.env", "ws/a", "ws/.env.example", -EACCES},
+    {"", "ws/a/.env", "ws/a", "ws/.env.example", 0},
+    {"unhide: /pub/", "ws/a/.env", "ws/a", "ws/pub", -EACCES},
     {"hide: a/b/key", "ws/a/b/key", "ws/a", "ws/c", -EACCES},
     {"hide: a/b/key", "ws/a/b/other", "ws/a", "ws/c", 0},
 };
