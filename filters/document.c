@@ -9,7 +9,7 @@ struct survey {
     size_t size, depth, documents;
     struct {
         char *anchor;
-        size_t start;
+        size_t start, line;
     } open[PROFILE_MAX_DEPTH];
     struct map sizes; /* by anchor */
 };
@@ -136,9 +136,14 @@ static int survey_text(const char *name, const struct text *text, struct error *
     for (bool ended = false; !ended && result == 0;) {
         yaml_event_t event;
         if (!yaml_parser_parse(&parser, &event)) {
+            /* At the end of the file, what is wrong is whatever was left open. */
+            if (survey.depth && !*line_at(text, parser.problem_mark.line) && parser.error == YAML_PARSER_ERROR)
+                parser.problem_mark.line = parser.context_mark.line = survey.open[survey.depth - 1].line;
             result = describe_problem(&parser, name, text, error);
             break;
         }
+        if (survey.depth < PROFILE_MAX_DEPTH)
+            survey.open[survey.depth].line = event.start_mark.line;
         const char *problem = survey_event(&survey, &event);
         if (problem)
             result = FAIL(error, "%s:%zu: %s", name, event.start_mark.line + 1, problem);

@@ -142,7 +142,9 @@ static int refuse_key(struct reader *reader, const char *section, const yaml_nod
     AUTO_TEXT struct text known = {0};
 
     if (among(unsupported_keys, full, strlen(full)))
-        return is_empty(value) ? 0 : FAIL_AT(reader, key, "this version cannot enforce '%s'", full);
+        return is_empty(value) || (equal(full, "audit.stacks") && scalar(value) && equal(scalar(value), "false"))
+                   ? 0
+                   : FAIL_AT(reader, key, "this version cannot enforce '%s'", full);
     text_add(&known, section ? "" : ", extends");
     FOR_EACH(info, key_infos, KEY_COUNT) {
         if (!section && equal(info->name, full))

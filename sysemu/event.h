@@ -18,6 +18,7 @@ struct event {
     enum event_kind kind;
     bool action; /* an exec, a change to a file, or use of the network */
     struct denial denial;
+    bool falls_back;        /* programs try this and do without, so the denial is for the log and not the summary */
     const char *allowed_by; /* the rule, where one was needed */
     int delayed_error;      /* how a call that is still in progress will end */
     char *subject;          /* what was denied, as the denial's flag would take it */

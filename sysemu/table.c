@@ -239,6 +239,7 @@ const struct syscall syscall_table[] = {
     EMULATED(unshare, "x", sys_unshare, .native = unshare_native),
     EMULATED(prctl, "innnn", sys_prctl, .native = prctl_native),
     EMULATED(seccomp, "ixp", sys_seccomp, .native = seccomp_native),
+    EMULATED(io_uring_setup, "np", sys_io_uring_setup),
     EMULATED(setrlimit, "ip", sys_setrlimit),
 
     /* Signals and time */
@@ -371,7 +372,6 @@ const struct syscall syscall_table[] = {
 
     /* Absent */
     ABSENT(clone3, "pn", hidden_flags),
-    ABSENT(io_uring_setup, "np", ring),
     ABSENT(landlock_create_ruleset, "pnx", landlock),
     ABSENT(landlock_add_rule, "fipx", landlock),
     ABSENT(landlock_restrict_self, "fx", landlock),

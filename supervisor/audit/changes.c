@@ -45,6 +45,8 @@ static const char *review_for(const char *path, const struct touch *touch)
 {
     if (!touch->existed && may_start_repository(touch->host))
         return "a new git repository";
+    if (equal(path_name(touch->host), ".git"))
+        return "it may lead to another git repository now";
     for (size_t length; (length = path_next(&path)) && !among("node_modules", path, length); path += length)
         FOR_EACH(kind, notable, ARRAY_LEN(notable))
             if (among(kind->names, path, length) && !(starts_with(path, ".github/") && ends_with(path, ".md")))

@@ -4,7 +4,7 @@
 
 void summary_note(struct summary *summary, const struct call *call, long result)
 {
-    if (call->event.denial.rule)
+    if (call->event.denial.rule && !call->event.falls_back)
         denials_note(&summary->denials, call, result);
     FOR_EACH(touch, call->event.touches, result >= 0 ? ARRAY_LEN(call->event.touches) : 0)
         if (touch->host)

@@ -60,6 +60,7 @@ static void free_hold(struct hold *hold)
         arena_unpin(&hold->supervisor->arena, *address);
     free(hold->pins);
     call_free(&hold->call);
+    process_release(hold->process);
     hold->task->hold = NULL;
     free(hold);
 }
@@ -70,7 +71,7 @@ static void conclude(struct hold *hold, long result)
     struct call *call = &hold->call;
     if (result == CALL_RETURNS_FD)
         result = channel_install(hold, &call->fd, call->fd_flags);
-    audit_call(hold->supervisor->audit, call, hold->task->process->exe, is_restart(result) ? -EINTR : result);
+    audit_call(hold->supervisor->audit, call, hold->process->exe, is_restart(result) ? -EINTR : result);
     call_end_sequel(call);
     hold_resume(hold, result);
     free_hold(hold);
@@ -107,7 +108,7 @@ static void proceed(struct hold *hold)
         free_hold(hold);
         release_stopped_task(supervisor, task, 0);
     } else if (hold->position == AT_ENTRY) {
-        audit_call(supervisor->audit, &hold->call, task->process->exe, 0);
+        audit_call(supervisor->audit, &hold->call, hold->process->exe, 0);
         ptrace(PTRACE_CONT, task->tid, NULL, NULL);
         free_hold(hold);
     } else if (hold_launch(hold, hold->call.number, hold->call.args) < 0) {
@@ -126,6 +127,7 @@ void held_call_begin(struct supervisor *supervisor, struct task *task, const str
         {&held_ops, {task->process->pid, task->tid, &task->process->hints}, supervisor->can_getfd},
         supervisor,
         task,
+        process_retain(task->process),
         .saved = *registers,
         .position = position,
     };

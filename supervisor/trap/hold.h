@@ -18,6 +18,7 @@ struct hold {
     struct guest guest; /* first, so that an operation can get from one to the other */
     struct supervisor *supervisor;
     struct task *task;
+    struct process *process; /* as it was when the call was made */
     struct call call;
 
     struct registers saved;

@@ -6,7 +6,7 @@
 #include "sysemu/base/procfs.h"
 
 /* A stopped supervisor serves nobody, and the command's children may first need to put the terminal back. */
-enum { STOP_GRACE_MS = 50, SAME_SIGNAL_MS = 100 };
+enum { STOP_GRACE_MS = 50, SAME_SIGNAL_MS = 250 };
 
 static const int relayed[] = {SIGHUP,  SIGINT,   SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
                               SIGALRM, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
@@ -40,25 +40,9 @@ static void stop_as_command(struct job *job)
     sigprocmask(SIG_BLOCK, &one, NULL);
 }
 
-siginfo_t job_wait(struct job *job, bool only_look)
-{
-    siginfo_t info = {0};
-    int64_t left = job->stop_at - now_ms();
-    struct timespec timeout = {0, left > 0 && !only_look ? left * 1000000 : 0};
-
-    if (sigtimedwait(&job->awaited, &info, job->stop_at || only_look ? &timeout : NULL) < 0 ||
-        info.si_signo == SIGCHLD || info.si_signo == MAIL_SIGNAL)
-        info.si_signo = 0;
-    if (job->stop_at && left <= 0 && !info.si_signo)
-        stop_as_command(job);
-    return info;
-}
-
-void job_relay(struct job *job, const siginfo_t *info)
+static void relay(struct job *job, const siginfo_t *info)
 {
     int signal = info->si_signo;
-    if (!signal)
-        return;
     if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU || signal == SIGCONT)
         job->stop_was_asked = signal != SIGCONT;
     if (signal == SIGCONT)
@@ -72,12 +56,22 @@ void job_relay(struct job *job, const siginfo_t *info)
         if ((signal != SIGHUP && signal != SIGCONT) || getsid(0) != getpid())
             return;
     }
-    /* One that was sent to the process group has reached the command already. */
-    if (job->delivered.signal == signal && job->delivered.sender == info->si_pid &&
-        now_ms() - job->delivered.time < SAME_SIGNAL_MS)
-        job->delivered.signal = 0;
-    else if (job->command)
+    job->passed_on = (struct sighting){signal, info->si_pid, true, now_ms()};
+    if (job->command)
         kill(job->command, signal);
+}
+
+void job_wait(struct job *job, bool only_look)
+{
+    siginfo_t info;
+    int64_t left = job->stop_at - now_ms();
+    struct timespec timeout = {0, left > 0 && !only_look ? left * 1000000 : 0};
+
+    int signal = sigtimedwait(&job->awaited, &info, job->stop_at || only_look ? &timeout : NULL);
+    if (signal > 0 && signal != SIGCHLD && signal != MAIL_SIGNAL)
+        relay(job, &info);
+    else if (job->stop_at && left <= 0)
+        stop_as_command(job);
 }
 
 /* Without a terminal no shell is watching, and whatever is to continue the command may be inside the run. */
@@ -87,13 +81,17 @@ void job_note_stop(struct job *job, int signal)
     job->stop_at = signal && (job->on_terminal || job->stop_was_asked) ? now_ms() + STOP_GRACE_MS : 0;
 }
 
-void job_note_delivery(struct job *job, pid_t tid, int signal)
+bool job_is_repeat(struct job *job, pid_t tid, int signal)
 {
     siginfo_t info;
     if (signal == SIGCHLD || signal == MAIL_SIGNAL || !sigismember(&job->awaited, signal) ||
         ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) < 0 || info.si_code != SI_USER)
-        return;
-    job->delivered.signal = signal;
-    job->delivered.sender = info.si_pid;
-    job->delivered.time = now_ms();
+        return false;
+
+    bool ours = info.si_pid == getpid() && job->passed_on.signal == signal;
+    struct sighting last = job->delivered, now = {signal, ours ? job->passed_on.sender : info.si_pid, ours, now_ms()};
+    bool repeat = last.signal == signal && last.sender == now.sender && last.relayed != ours &&
+                  now.time - last.time < SAME_SIGNAL_MS;
+    job->delivered = repeat ? (struct sighting){0} : now;
+    return repeat;
 }

@@ -16,22 +16,23 @@ struct job {
     int stop_signal;     /* by which the command is stopped, or 0 */
     int64_t stop_at;     /* when the supervisor follows it, or 0 */
 
-    struct {
+    struct sighting {
         int signal;
         pid_t sender;
+        bool relayed;
         int64_t time;
-    } delivered; /* the last that the command got from outside */
+    } passed_on, delivered; /* the last of each */
 };
 
 /* Blocks the signals that the tracer waits for. Call before any thread or process is started. */
 void job_init(struct job *job);
 
-/* Sleeps until there may be something to do. Returns a signal for job_relay(), or one with number 0. */
-siginfo_t job_wait(struct job *job, bool only_look);
-
-/* Call once the stops that were pending have been handled. */
-void job_relay(struct job *job, const siginfo_t *info);
+/* Sleeps until there may be something to do, and relays any signal that came for the command. */
+void job_wait(struct job *job, bool only_look);
 
 /* `signal` is 0 when the command has been continued. */
 void job_note_stop(struct job *job, int signal);
-void job_note_delivery(struct job *job, pid_t tid, int signal);
+
+/* Call when a thread of the command stops for a signal. One that was sent to the whole process group comes twice,
+ * directly and through the supervisor, and this is true for the second. */
+bool job_is_repeat(struct job *job, pid_t tid, int signal);

@@ -4,7 +4,7 @@
 
 #include "sysemu/base/procfs.h"
 
-static struct process *retain(struct process *process)
+struct process *process_retain(struct process *process)
 {
     process->references++;
     return process;
@@ -55,7 +55,7 @@ struct task *tasks_add(struct tasks *tasks, pid_t tid)
     const struct task *leader = pid != tid ? tasks_find(tasks, pid) : NULL;
     const struct task *parent = tasks_find(tasks, proc_field(&status, "PPid", 10));
     task->tid = tid;
-    task->process = leader ? retain(leader->process)
+    task->process = leader ? process_retain(leader->process)
                            : new_process(tasks->view, pid, read_exe(tasks->view, tid), parent ? parent->process : NULL);
 
     pthread_rwlock_wrlock(&tasks->lock);
@@ -107,7 +107,7 @@ struct process *tasks_claim(struct tasks *tasks, pid_t tid, const struct raw_cal
     pthread_rwlock_rdlock(&tasks->lock);
     struct task *task = tasks_find(tasks, tid);
     bool permitted = task && task->permitted && same_call(&task->permit, call);
-    struct process *process = task && !permitted ? retain(task->process) : NULL;
+    struct process *process = task && !permitted ? process_retain(task->process) : NULL;
     if (permitted)
         task->permitted = false;
     pthread_rwlock_unlock(&tasks->lock);

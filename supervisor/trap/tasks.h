@@ -52,6 +52,7 @@ void tasks_renew_process(struct tasks *tasks, struct task *task);
  * the permit up. A thread that a debugger has taken gets a process made for the occasion. */
 struct process *tasks_claim(struct tasks *tasks, pid_t tid, const struct raw_call *call);
 
+struct process *process_retain(struct process *process);
 void process_release(struct process *process);
 
 static inline bool same_call(const struct raw_call *a, const struct raw_call *b)

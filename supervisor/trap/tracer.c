@@ -62,8 +62,8 @@ static void on_exec(struct supervisor *supervisor, pid_t leader)
         forget(supervisor, replaced);
     tasks_move(&supervisor->tasks, task, leader);
     task->has_arena = task->has_scratch = false;
-    held_call_execed(task);
     tasks_renew_process(&supervisor->tasks, task);
+    held_call_execed(task);
 }
 
 static void on_trap(struct supervisor *supervisor, struct task *task)
@@ -93,10 +93,9 @@ static void on_event_stop(struct tracer *tracer, struct task *task, int status)
 
 static void on_signal(struct tracer *tracer, struct task *task, int signal)
 {
-    if (task->process->pid == tracer->job->command)
-        job_note_delivery(tracer->job, task->tid, signal);
+    bool repeated = task->process->pid == tracer->job->command && job_is_repeat(tracer->job, task->tid, signal);
     repair_interrupted_call(task);
-    resume(task, signal);
+    resume(task, repeated ? 0 : signal);
 }
 
 static void on_report(struct tracer *tracer, struct report report)
@@ -169,14 +168,12 @@ int tracer_run(struct supervisor *supervisor, struct job *job)
     struct tracer tracer = {supervisor, job, false, 0};
 
     tasks_add(&supervisor->tasks, job->command);
-    for (bool busy = true; !tracer.ended;) {
-        siginfo_t signal = job_wait(job, busy);
+    for (bool busy = true; !tracer.ended; busy = take_reports(&tracer)) {
+        job_wait(job, busy);
         mail_read(supervisor);
-        busy = take_reports(&tracer);
-        if (tracer.ended)
-            job->command = 0;
-        job_relay(job, &signal);
     }
+    job->command = job->stop_at = 0;
+    job_wait(job, true); /* the Ctrl-C that ended the command may not have been read yet */
     end_the_rest(&tracer);
     return tracer.status;
 }

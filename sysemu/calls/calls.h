@@ -51,7 +51,8 @@ handler sys_sendto, sys_sendmsg, sys_sendmmsg;
 extern const struct native_case sendto_native[];
 
 /* self.c */
-handler sys_clone, sys_unshare, sys_prctl, sys_arch_prctl, sys_seccomp, sys_reserved_memory, sys_mremap, sys_low_range;
+handler sys_clone, sys_unshare, sys_prctl, sys_arch_prctl, sys_seccomp, sys_io_uring_setup, sys_reserved_memory,
+    sys_mremap, sys_low_range;
 extern const struct native_case clone_native[], unshare_native[], prctl_native[], arch_prctl_native[], seccomp_native[],
     mmap_native[], mremap_native[], unreserved_native[];
 

@@ -97,6 +97,12 @@ long sys_seccomp(struct call *call)
     return call_refuse(call, -EPERM, "a second listener could answer for the supervisor");
 }
 
+long sys_io_uring_setup(struct call *call)
+{
+    call->event.falls_back = true;
+    return call_refuse(call, -ENOSYS, "io_uring bypasses the filter");
+}
+
 /* The reserved range is the lowest, so a call can only reach it by starting in it. */
 const struct native_case unreserved_native[] = {{{AT_LEAST(0, GUEST_RESERVED_END)}}, {{{IS_UNSET}}}};
 

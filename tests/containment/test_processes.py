@@ -170,7 +170,7 @@ def test_call_that_would_leave_the_filter_behind_is_refused(make_world, statemen
 def test_every_refused_call_is_answered_by_picket_and_logged(make_world):
     world = make_world("open")
     refused = {165: "mount", 308: "setns", 321: "bpf", 298: "perf_event_open", 304: "open_by_handle_at", 248: "add_key"}
-    for number, name in {**refused, 999: "unknown"}.items():
+    for number, name in {**refused, 425: "io_uring_setup", 999: "unknown"}.items():
         answer = "EPERM" if number in refused else "ENOSYS"
         assert world.attempt(f"call({number}, -1, -1, -1, -1, -1, -1)") == answer
         assert [(e["verdict"], e["errno"]) for e in world.events() if e.get("syscall") == name] == [("deny", answer)]

@@ -89,6 +89,11 @@ def test_rule_that_fails_at_start_names_its_line(world):
     assert result.status == 0 and "p.yaml:4: warning" in result.err
 
 
+def test_unclosed_list_is_named_where_it_starts(world):
+    world.write(world.outside / "p.yaml", "audit: {stacks: false}\nfiles:\n  read: [\n    /usr,\n")
+    assert "p.yaml:3: " in refusal(world, "-p $OUT/p.yaml")
+
+
 def test_profiles_and_flags_add_up(world):
     profiles = world.home / ".config/picket/profiles"
     world.write(profiles / "base.yaml", f"files: {{read: {world.outside}}}\nenv: {{set: {{A: base, B: base, C: base}}}}\n")
