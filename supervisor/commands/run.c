@@ -64,6 +64,8 @@ static int start(struct run *run, struct error *error)
     const char *own[] = {run->boundary.files.parent, run->boundary.shared_memory.parent, NULL};
     const char *directory = path_below(run->workspace, run->user.cwd) ? run->user.cwd : run->workspace;
 
+    if (getenv("PICKET_RUN") && ptrace(PTRACE_CONT, getpid(), NULL, NULL) < 0 && errno == EPERM)
+        return FAIL(error, "Picket cannot run inside Picket: a process has only one tracer");
     if (sandbox->allow_ptrace && !landlock_version())
         return FAIL(error, "--allow-ptrace needs Landlock to confine what a debugger runs, and this host lacks it");
     job_init(&run->job);

@@ -80,10 +80,12 @@ def test_cpython_loses_only_what_the_manual_lists(world, modules):
         cases = xml.parse(world.workspace / report).iter("testcase")
         return {case.get("name") for case in cases if not {"failure", "error", "skipped"} & {tag.tag for tag in case}}
 
-    command = "python3 -m test --timeout 600 --junit-xml {} " + modules + " >/dev/null 2>&1; true"
+    # Where UDP-Lite is missing, natively too, its tests race the runner, which then drops all of test_socket's results.
+    command = "python3 -m test --timeout 600 --ignore '*UDPLITE*' --junit-xml {} " + modules + " >/dev/null 2>&1; true"
     world.native(command.format("native.xml"), patience=1500)
     world.confined(command.format("confined.xml"), patience=1500)
     native = passed("native.xml")
     lost = native - passed("confined.xml")
-    assert len(native) > 100 and len(lost) * 100 <= len(native)
+    print(f"lost {len(lost)} of {len(native)}:", *sorted(lost))
+    assert len(native) > 500 and len(lost) * 100 <= len(native)
     assert not [name for name in lost if f"`{'.'.join(name.split('.')[-2:])}`" not in DEVIATIONS]

@@ -55,7 +55,7 @@ def test_host_that_cannot_confine_runs_nothing(make_world):
 
 def test_picket_inside_picket_runs_nothing(world):
     result = world.run(world.picket("picket run -- touch ran"))
-    assert result.status == 125 and not (world.workspace / "ran").exists()
+    assert result.status == 125 and "inside Picket" in result.err and not (world.workspace / "ran").exists()
 
 
 def test_options_end_at_the_command(world):
