@@ -1,6 +1,4 @@
 /* picket run. */
-#include <fcntl.h>
-
 #include "filters/landlock.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/commands/options.h"
@@ -79,15 +77,6 @@ static int start(struct run *run, struct error *error)
     return run->job.command < 0 ? -1 : 0;
 }
 
-/* A guest shell that was killed leaves the terminal with a group that is gone. */
-static void reclaim_terminal(void)
-{
-    AUTO_CLOSE int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY);
-    pid_t group = terminal < 0 ? -1 : tcgetpgrp(terminal);
-    if (group > 0 && kill(-group, 0) < 0 && errno == ESRCH)
-        tcsetpgrp(terminal, getpgrp());
-}
-
 static int supervise(struct run *run)
 {
     const struct options *options = &run->options;
@@ -103,24 +92,12 @@ static int supervise(struct run *run)
     servers_stop(&servers);
     audit_end(&run->audit, exit_status_of(status));
 
-    if (run->job.on_terminal)
-        reclaim_terminal();
+    job_reclaim_terminal(&run->job);
     if (!options->quiet) {
         summary_print(&run->audit.summary, &run->boundary.sandbox, run->audit.path, &summary);
         write_all(STDERR_FILENO, summary.data, summary.length);
     }
     return status;
-}
-
-/* A shell leaves its loop or script after Ctrl-C only if the command died of it. It reports 130 either way. */
-static void die_of_interrupt(void)
-{
-    sigset_t one;
-    sigemptyset(&one);
-    sigaddset(&one, SIGINT);
-    signal(SIGINT, SIG_DFL);
-    raise(SIGINT);
-    sigprocmask(SIG_UNBLOCK, &one, NULL);
 }
 
 int command_run(char **argv)
@@ -139,7 +116,6 @@ int command_run(char **argv)
     }
     int status = supervise(&run);
     run_free(&run);
-    if (run.job.interrupted && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT)
-        die_of_interrupt();
+    job_end_as_command(&run.job, status);
     return exit_status_of(status);
 }

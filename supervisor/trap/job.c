@@ -1,6 +1,8 @@
 #include "supervisor/trap/job.h"
 
+#include <fcntl.h>
 #include <sys/ptrace.h>
+#include <sys/wait.h>
 
 #include "supervisor/trap/mailbox.h"
 #include "sysemu/base/procfs.h"
@@ -27,17 +29,22 @@ void job_init(struct job *job)
     signal(SIGCHLD, SIG_DFL);
 }
 
-static void stop_as_command(struct job *job)
+static void take_default_action(int number)
 {
     sigset_t one;
     sigemptyset(&one);
-    sigaddset(&one, job->stop_signal);
-    job->stop_at = 0;
-    job->stop_was_asked = false;
-    signal(job->stop_signal, SIG_DFL);
-    raise(job->stop_signal);
+    sigaddset(&one, number);
+    signal(number, SIG_DFL);
+    raise(number);
     sigprocmask(SIG_UNBLOCK, &one, NULL);
     sigprocmask(SIG_BLOCK, &one, NULL);
+}
+
+static void stop_as_command(struct job *job)
+{
+    job->stop_at = 0;
+    job->stop_was_asked = false;
+    take_default_action(job->stop_signal);
 }
 
 static void relay(struct job *job, const siginfo_t *info)
@@ -94,4 +101,18 @@ bool job_is_repeat(struct job *job, pid_t tid, int signal)
                   now.time - last.time < SAME_SIGNAL_MS;
     job->delivered = repeat ? (struct sighting){0} : now;
     return repeat;
+}
+
+void job_reclaim_terminal(const struct job *job)
+{
+    AUTO_CLOSE int terminal = job->on_terminal ? open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY) : -1;
+    pid_t group = terminal < 0 ? -1 : tcgetpgrp(terminal);
+    if (group > 0 && kill(-group, 0) < 0 && errno == ESRCH)
+        tcsetpgrp(terminal, getpgrp());
+}
+
+void job_end_as_command(const struct job *job, int wait_status)
+{
+    if (job->interrupted && WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGINT)
+        take_default_action(SIGINT);
 }

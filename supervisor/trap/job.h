@@ -36,3 +36,9 @@ void job_note_stop(struct job *job, int signal);
 /* Call when a thread of the command stops for a signal. One that was sent to the whole process group comes twice,
  * directly and through the supervisor, and this is true for the second. */
 bool job_is_repeat(struct job *job, pid_t tid, int signal);
+
+/* A guest shell that was killed leaves the terminal with a group that is gone. */
+void job_reclaim_terminal(const struct job *job);
+
+/* Dies of Ctrl-C if the command did: only then does a shell leave its loop or script. It reports 130 either way. */
+void job_end_as_command(const struct job *job, int wait_status);

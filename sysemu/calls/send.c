@@ -183,11 +183,13 @@ long sys_sendmsg(struct call *call)
     return result < 0 ? result : send_message(call, sending, true);
 }
 
-/* Only the first message is waited for. As in the kernel, an error after it just ends the batch. */
+/* Only the first message is waited for. As in the kernel, an error after it just ends the batch. So does a new
+ * address after one that is to be logged, since a call has one event. */
 long sys_sendmmsg(struct call *call)
 {
     struct sending *sending = begin(call, int_arg(call, 3));
     size_t count = smaller((unsigned)call->args[2], UIO_MAXIOV), sent = 0;
+    struct sockname last = {0};
 
     long result = socket_borrow(call, &sending->socket);
     for (; result >= 0 && sent < count && !sending->cut; sent += result >= 0) {
@@ -197,6 +199,12 @@ long sys_sendmmsg(struct call *call)
         result = guest_read(call->guest, address, &header, sizeof header);
         if (result == 0)
             result = read_message(call, &header, sending);
+        const struct sockname *name = &sending->message.route.name;
+        bool logged = call->event.action || call->event.denial.rule;
+        if (result == 0 && logged &&
+            (name->length != last.length || memcmp(&name->storage, &last.storage, last.length) != 0))
+            break;
+        last = *name;
         if (result == 0)
             result = send_message(call, sending, sent == 0);
     }

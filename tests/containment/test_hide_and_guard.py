@@ -161,7 +161,7 @@ def test_what_the_host_would_obey_is_guarded(make_world, statement):
 
 
 @pytest.mark.parametrize("setup, path", [
-    ("git config include.path ../shared.conf", "shared.conf"),
+    ("git config include.path ../team.conf", "team.conf"),
     ("git config includeIf.onbranch:x.path ../d/e.conf; mkdir d", "d/e.conf"),
     ("git config core.hooksPath tools/hooks; mkdir -p tools/hooks", "tools/hooks/pre-push"),
     ("git config --global core.hooksPath .hooks; mkdir .hooks", ".hooks/pre-push"),

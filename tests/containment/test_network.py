@@ -49,6 +49,17 @@ def test_address_is_reached_only_when_listed(any_host, serve, address, way, kind
         assert server.reached()
 
 
+def test_batch_of_datagrams_hides_no_destination_from_the_log(world, serve):
+    ports = [serve(("127.0.0.1", 0), UDP).port for _ in range(2)]
+    statement = f"""
+names = [ctypes.create_string_buffer(struct.pack('=H', AF_INET) + struct.pack('>H4B', p, 127, 0, 0, 1), 16) for p in {ports}]
+left = b''.join(struct.pack('PIPNPNi4xI4x', ctypes.addressof(name), 16, 0, 0, 0, 0, 0, 0) for name in names)
+s = socket(AF_INET, SOCK_DGRAM)
+while left: left = left[64 * call(307, s.fileno(), ctypes.create_string_buffer(left), len(left) // 64, 0):]"""
+    assert world.attempt(statement, " ".join(f"--allow udp://127.0.0.1:{port}" for port in ports)) == "ok"
+    assert [event["port"] for event in world.events() if "port" in event] == ports
+
+
 @needs_remote
 def test_network_rule_covers_its_range_alone(world, serve):
     port = serve((REMOTE, 0)).port
