@@ -11,6 +11,9 @@ enum { GUEST_NEEDS_HOLD = -5000 };
 /* Guests cannot map, unmap or change addresses in this range. Pinned bytes lie there. */
 enum { GUEST_RESERVED_START = 0x10000, GUEST_RESERVED_END = 0x200000 };
 
+/* How many descriptors an operation may need for a moment, beyond what the call would natively. */
+enum { GUEST_SPARE_DESCRIPTORS = 2 };
+
 struct guest;
 
 struct guest_ops {

@@ -224,7 +224,6 @@ const struct syscall syscall_table[] = {
     NATIVE(setgroups, "ip"),
     NATIVE(capget, "pp"),
     NATIVE(capset, "pp"),
-    NATIVE(getrlimit, "ip"),
     NATIVE(getrusage, "ip"),
     NATIVE(times, "p"),
     NATIVE(sched_yield, ""),
@@ -240,6 +239,7 @@ const struct syscall syscall_table[] = {
     EMULATED(prctl, "innnn", sys_prctl, .native = prctl_native),
     EMULATED(seccomp, "ixp", sys_seccomp, .native = seccomp_native),
     EMULATED(io_uring_setup, "np", sys_io_uring_setup),
+    EMULATED(getrlimit, "ip", sys_getrlimit),
     EMULATED(setrlimit, "ip", sys_setrlimit),
 
     /* Signals and time */

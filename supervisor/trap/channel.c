@@ -7,8 +7,6 @@
 
 #define RUN(hold, call, ...) hold_run((hold), SYS_##call, (uint64_t[6]){__VA_ARGS__})
 
-enum { SPARE_DESCRIPTORS = 2 };
-
 /* One byte and one descriptor, laid out for whichever address space it is to lie in. */
 struct parcel {
     struct msghdr header;
@@ -56,7 +54,7 @@ static bool lift_limit(struct hold *hold)
     pid_t tid = hold->task->tid;
     if (hold->lifted || prlimit(tid, RLIMIT_NOFILE, NULL, &hold->limit) < 0)
         return false;
-    struct rlimit lifted = {smaller(hold->limit.rlim_cur + SPARE_DESCRIPTORS, hold->limit.rlim_max),
+    struct rlimit lifted = {smaller(hold->limit.rlim_cur + GUEST_SPARE_DESCRIPTORS, hold->limit.rlim_max),
                             hold->limit.rlim_max};
     hold->lifted = prlimit(tid, RLIMIT_NOFILE, &lifted, NULL) == 0;
     return hold->lifted;

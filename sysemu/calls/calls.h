@@ -57,15 +57,18 @@ extern const struct native_case clone_native[], unshare_native[], prctl_native[]
     mmap_native[], mremap_native[], unreserved_native[];
 
 /* tasks.c */
-handler sys_on_task, sys_kill, sys_pidfd_send_signal, sys_ptrace, sys_setpgid, sys_setrlimit, sys_prlimit64,
-    sys_priority;
-extern const struct native_case self_native[], prlimit_native[], priority_native[];
+handler sys_on_task, sys_kill, sys_pidfd_send_signal, sys_ptrace, sys_setpgid, sys_priority;
+extern const struct native_case self_native[], priority_native[];
 
 /* 0 if the task is one of the run's; otherwise -ESRCH, which is a denial if the host has such a task. */
 long check_task(struct call *call, pid_t task);
 
 /* The same for a process group, which must hold nothing but the run's processes. */
 long check_group(struct call *call, pid_t group);
+
+/* limits.c */
+handler sys_getrlimit, sys_setrlimit, sys_prlimit64;
+extern const struct native_case prlimit_native[];
 
 /* ipc.c */
 handler sys_shmget, sys_shmat, sys_shmctl, sys_semget, sys_semop, sys_semctl, sys_msgget, sys_msgop, sys_msgctl,

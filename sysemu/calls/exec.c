@@ -44,6 +44,7 @@ static long read_image(struct call *call, const struct place *place, struct imag
         return -EACCES;
     if (!place->mount && !place_is_anonymous(place))
         return deny_outside(call, place);
+    place_note_opened(&call->sandbox->view, place, place->fd);
     long result = may_read(call, place);
     AUTO_CLOSE int fd = result < 0 ? result : reopen(place->fd, O_RDONLY);
     return fd < 0 ? fd : image_read(fd, image);

@@ -94,6 +94,8 @@ static long open_existing(struct call *call, const struct place *place, int flag
         return -EEXIST;
     if (flags & O_DIRECTORY && type != S_IFDIR)
         return -ENOTDIR;
+    if (type != S_IFDIR)
+        place_note_opened(&call->sandbox->view, place, place->fd);
     if (flags & O_PATH)
         return open_location(call, place, flags);
     if (flags & TMPFILE_BIT)
@@ -126,6 +128,7 @@ static long open_new(struct call *call, const struct place *place, int flags, mo
     if (fd < 0)
         return fd;
     note_created(call, place);
+    place_note_opened(&call->sandbox->view, place, fd);
     result = install(call, place, fd, flags);
     if (result == -EMFILE) /* the kernel finds a free number first, and so makes nothing */
         unlinkat(place->parent, place->name, 0);

@@ -144,30 +144,6 @@ long sys_setpgid(struct call *call)
     return joins && check_group(call, group) < 0 ? -EPERM : call_proceed();
 }
 
-const struct native_case prlimit_native[] = {{{INT_IS(0, 0), IS_NULL(2)}}, {{{IS_UNSET}}}};
-
-/* One marks the run's processes and the other keeps core files off. Setting either succeeds and does nothing. */
-static bool is_fixed_limit(int resource)
-{
-    return resource == RLIMIT_LOCKS || resource == RLIMIT_CORE;
-}
-
-long sys_setrlimit(struct call *call)
-{
-    return is_fixed_limit(int_arg(call, 0)) ? 0 : call_proceed();
-}
-
-long sys_prlimit64(struct call *call)
-{
-    struct rlimit old;
-    long result = proceed_on(call, int_arg(call, 0));
-    if (result != CALL_PROCEEDS || !is_fixed_limit(int_arg(call, 1)))
-        return result;
-    result =
-        or_errno(prlimit(int_arg(call, 0) ? int_arg(call, 0) : call->guest->caller.tid, int_arg(call, 1), NULL, &old));
-    return result == 0 && call->args[3] ? guest_write(call->guest, call->args[3], &old, sizeof old) : result;
-}
-
 const struct native_case priority_native[] = {{{INT_IS(0, PRIO_PROCESS), INT_IS(1, 0)}}, {{{IS_UNSET}}}};
 
 /* CPU and I/O priorities. Both name a process, a group or a user, but I/O counts those from 1. */

@@ -141,6 +141,35 @@ static int climb(int fd, struct text *host)
     return result;
 }
 
+void place_note_opened(struct view *view, const struct place *place, int fd)
+{
+    struct file_id id;
+    if (place->host.length < PATH_MAX - sizeof deleted_mark || file_id(fd, "", &id) < 0)
+        return;
+    pthread_mutex_lock(&view->lock);
+    struct deep_file *file = &view->deep_files[view->deep_count++ % DEEP_FILES_KEPT];
+    free(file->host);
+    *file = (struct deep_file){id, copy_string(place->host.data)};
+    pthread_mutex_unlock(&view->lock);
+}
+
+static int recall_deep_file(struct view *view, struct place *place)
+{
+    struct file_id id;
+    int result = -ENAMETOOLONG;
+    if (file_id(place->fd, "", &id) < 0)
+        return result;
+    pthread_mutex_lock(&view->lock);
+    FOR_EACH(file, view->deep_files, DEEP_FILES_KEPT) {
+        if (file->host && memcmp(&file->id, &id, sizeof id) == 0) {
+            text_set(&place->host, file->host);
+            result = 0;
+        }
+    }
+    pthread_mutex_unlock(&view->lock);
+    return result;
+}
+
 /* A file may really be named so, and a guest can make looking it up fail. Cutting the mark off a live directory would
  * have all that is in it judged under a false path. */
 static bool is_deleted(const struct place *place)
@@ -151,10 +180,12 @@ static bool is_deleted(const struct place *place)
     return lstat(place->host.data, &named) < 0 ? errno == ENOENT : !same_file(&named, &now);
 }
 
-static int read_host_path(struct place *place)
+static int read_host_path(struct view *view, struct place *place)
 {
     int result = read_link(AT_FDCWD, fd_path(place->fd).string, &place->host);
-    if (result == -ENAMETOOLONG && S_ISDIR(place->status.st_mode))
+    if (result == -ENAMETOOLONG && !S_ISDIR(place->status.st_mode))
+        return recall_deep_file(view, place);
+    if (result == -ENAMETOOLONG)
         result = climb(place->fd, &place->host);
     if (result < 0 || !ends_with(place->host.data, deleted_mark))
         return result;
@@ -175,7 +206,7 @@ static int adopt_fd(int fd, struct place *place)
 
 static int find_mount(struct view *view, const struct mount *hint, struct place *place)
 {
-    int result = read_host_path(place);
+    int result = read_host_path(view, place);
     if (result < 0)
         return result;
     const struct mount *mount = place->host.data[0] != '/' || place_is_anonymous(place)

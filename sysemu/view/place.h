@@ -66,6 +66,10 @@ int place_locate(struct view *view, int fd, const struct mount *hint, struct pla
 /* The same for a guest's descriptor, or its working directory for AT_FDCWD. */
 int place_locate_guest(struct view *view, const struct caller *caller, int fd, struct place *place);
 
+/* The kernel cannot say where a file is whose path exceeds PATH_MAX, so this notes it for the latest such files that
+ * were opened. If one is then moved the note still gives the right verdict, since no move may change that. */
+void place_note_opened(struct view *view, const struct place *place, int fd);
+
 const struct mount *hints_get(struct view *view, const struct hints *hints, int fd, ino_t inode);
 void hints_note(struct view *view, struct hints *hints, int fd, const struct place *place);
 

@@ -85,6 +85,8 @@ static void free_node(struct node *node)
 void view_free(struct view *view)
 {
     free_node(&view->root);
+    FOR_EACH(file, view->deep_files, DEEP_FILES_KEPT)
+        free(file->host);
     free(view->mounts);
     free(view->private_dirs[0]);
     free(view->private_dirs[1]);

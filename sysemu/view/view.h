@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
+#include "sysemu/base/files.h"
 #include "sysemu/base/map.h"
 #include "sysemu/policy/shield.h"
 #include "sysemu/process/members.h"
@@ -46,6 +47,8 @@ struct node {
     struct mount *mount; /* NULL for a directory of the mount above */
 };
 
+enum { DEEP_FILES_KEPT = 64 };
+
 struct view {
     struct node root;
     struct mount **mounts;
@@ -56,7 +59,12 @@ struct view {
     struct shield *shield;
     const struct members *members;
     struct terminals terminals;
-    pthread_mutex_t lock; /* for making scaffolds, and for every `struct hints` */
+    struct deep_file {
+        struct file_id id;
+        char *host;
+    } deep_files[DEEP_FILES_KEPT]; /* see place_note_opened() */
+    size_t deep_count;
+    pthread_mutex_t lock; /* for making scaffolds, for the deep files, and for every `struct hints` */
 };
 
 /* Where things are on the host. All are real, clean paths but `home`, which is as the user spells it. */

@@ -37,6 +37,9 @@ for host in "localhost", "127.0.0.1", "::1": create_connection((host, s.getsockn
 r, w = os.pipe(); poll = select.epoll(); poll.register(r, select.EPOLLIN)
 if not os.fork(): time.sleep(0.1); os.kill(os.getppid(), 28); time.sleep(0.1); os.write(w, b"x"); os._exit(0)
 print(ctypes.CDLL(None).epoll_wait(poll.fileno(), ctypes.create_string_buffer(16), 1, -1))'""",
+    "very-deep": """for i in $(seq 45); do mkdir $(printf %0100d $i); cd -P $(printf %0100d $i); done
+        touch f; cp -p /bin/echo e; ./e ran; ls""",
+    "descriptor-limit": "ulimit -n 40; ulimit -Hn; ulimit -Sn 9; ulimit -Sn 40; ulimit -Sn 41 2>&1 || ulimit -Hn 41 2>&1 || ulimit -n",
     "undumpable": "python3 -c 'import ctypes; ctypes.CDLL(None).prctl(4, 0, 0, 0, 0); print(open(\"README\").read())'",
     "inherited-state": "umask; ulimit -n; grep -E '^Sig(Blk|Ign)' /proc/self/status",
 }
