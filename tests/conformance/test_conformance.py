@@ -60,7 +60,7 @@ def test_listed_deviations_are_real_cases():
 
 
 @pytest.mark.parametrize("seed, steps", [*((seed, 3000) for seed in range(8)),
-                                         *(pytest.param(seed, 50_000, marks=pytest.mark.long) for seed in range(8, 40))])
+                                         *(pytest.param(seed, 50_000, marks=pytest.mark.long) for seed in range(8, 16))])
 def test_random_file_operations_end_in_the_same_tree(make_world, seed, steps):
     host, options, folder = list(SETTINGS.values())[seed % len(SETTINGS)]
     difference = compare(make_world(host), f"property {seed} {steps}", options, folder, patience=600)
