@@ -74,10 +74,7 @@ static void fence_own_files(struct boundary *boundary, const struct boundary_req
 
 static bool guest_can_change(const struct sandbox *sandbox, const char *host)
 {
-    FOR_EACH(fence, sandbox->shield.fences, sandbox->shield.fence_count)
-        if (fence->kind == FENCE_HIDDEN && path_below(fence->path, host))
-            return false;
-    return view_writable_mount(&sandbox->view, host);
+    return !shield_hiding_fence(&sandbox->shield, host) && view_writable_mount(&sandbox->view, host);
 }
 
 /* A file's other names cannot be listed, so any that might be in a writable tree counts. */
@@ -150,9 +147,9 @@ int boundary_build(struct boundary *boundary, const struct boundary_request *req
         make_private_dirs(boundary, request->run, error) < 0)
         return -1;
     fence_own_files(boundary, request);
-    FOR_EACH(fence, sandbox->shield.fences, sandbox->shield.fence_count)
-        if (fence->kind == FENCE_HIDDEN && path_below(fence->path, request->workspace))
-            return FAIL(error, "%s cannot be the workspace: %s", request->workspace, fence->why.rule);
+    const struct fence *fence = shield_hiding_fence(&sandbox->shield, request->workspace);
+    if (fence)
+        return FAIL(error, "%s cannot be the workspace: %s", request->workspace, fence->why.rule);
     git_guard_init(&sandbox->shield, request->user->home);
 
     struct view_places places = {request->workspace, request->user->home, boundary->files.path,

@@ -48,13 +48,11 @@ static bool host_has(const char *path)
 /* No flag shows the host's /proc or Picket's own files, and none should show a disk. */
 static const char *flag_to_add(struct call *call, const char *path, const char *flag)
 {
-    const struct shield *shield = &call->sandbox->shield;
     struct stat status;
     if (path_below("/dev", path) && stat(path, &status) == 0 && S_ISBLK(status.st_mode))
         return NULL;
-    FOR_EACH(fence, shield->fences, shield->fence_count)
-        if (fence->kind == FENCE_HIDDEN && path_below(fence->path, path))
-            return NULL;
+    if (shield_hiding_fence(&call->sandbox->shield, path))
+        return NULL;
     return path_below("/proc", path) || path_below("/dev/pts", path) ? NULL : flag;
 }
 

@@ -87,7 +87,7 @@ static const struct pattern *redirected_guard(const struct shield *shield, const
     return NULL;
 }
 
-static const struct fence *hiding_fence(const struct shield *shield, const char *host)
+const struct fence *shield_hiding_fence(const struct shield *shield, const char *host)
 {
     FOR_EACH(fence, shield->fences, shield->fence_count)
         if (fence->kind == FENCE_HIDDEN && path_below_folded(fence->path, host, shield->fold))
@@ -105,13 +105,13 @@ bool shield_reaches(const struct shield *shield, const char *host)
 
 bool shield_may_hide(const struct shield *shield, const char *host)
 {
-    return shield_hiding(shield, host, false) || shield_hiding(shield, host, true) || hiding_fence(shield, host);
+    return shield_hiding(shield, host, false) || shield_hiding(shield, host, true) || shield_hiding_fence(shield, host);
 }
 
 enum cover shield_cover(struct shield *shield, const char *host, int fd, struct stat *status, struct denial *why)
 {
     bool directory = S_ISDIR(status->st_mode);
-    const struct fence *fence = hiding_fence(shield, host);
+    const struct fence *fence = shield_hiding_fence(shield, host);
     const struct pattern *pattern = fence ? NULL : shield_hiding(shield, host, directory);
     struct git_index_entry entry;
 

@@ -56,6 +56,9 @@ void shield_free(struct shield *shield);
 /* Fences what absolute `path` leads to, and guards each link on the way. */
 void shield_fence(struct shield *shield, const char *path, enum fence_kind kind, struct denial why);
 
+/* The FENCE_HIDDEN that a host path lies in, or NULL. */
+const struct fence *shield_hiding_fence(const struct shield *shield, const char *host);
+
 /* Whether any rule can apply at or below a host path. */
 bool shield_reaches(const struct shield *shield, const char *host);
 

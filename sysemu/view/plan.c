@@ -111,9 +111,9 @@ static int wish_setting(struct plan *plan, const struct policy *policy, const st
         if (policy_lets_write(policy, shield->workspace, link->path, trail.real))
             return FAIL(error, "%s is a link that the guest could have written; if you mean %s, name that", link->path,
                         trail.real);
-    FOR_EACH(fence, shield->fences, shield->fence_count)
-        if (fence->kind == FENCE_HIDDEN && path_below(fence->path, trail.real))
-            return FAIL(error, "%s cannot be added to the view: %s", setting->value, fence->why.rule);
+    const struct fence *fence = shield_hiding_fence(shield, trail.real);
+    if (fence)
+        return FAIL(error, "%s cannot be added to the view: %s", setting->value, fence->why.rule);
     if (setting->key == KEY_SOCKET && (stat(trail.real, &status) < 0 || !S_ISSOCK(status.st_mode)))
         return FAIL(error, "%s is not a socket", setting->value);
 
