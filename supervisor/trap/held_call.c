@@ -165,13 +165,13 @@ void held_call_returned(struct task *task)
         hold->parked = false;
         result = hold->work_result == -EINTR ? -ERESTARTSYS : hold->work_result;
     }
-    if (!is_restart(result)) {
-        conclude(hold, call_finish(&hold->call, result));
+    if (!is_restart(result) || unstarted) {
+        conclude(hold, is_restart(result) ? -ERESTARTNOINTR : call_finish(&hold->call, result));
         return;
     }
     task->interrupted.number = hold->call.number;
     memcpy(task->interrupted.args, hold->call.args, sizeof hold->call.args);
-    conclude(hold, unstarted ? -ERESTARTNOINTR : result);
+    conclude(hold, result);
 }
 
 void held_call_execed(struct task *task)
