@@ -25,9 +25,13 @@ subdir('sysemu')
 subdir('profiles')
 subdir('filters')
 subdir('supervisor')
+subdir('supervisor/gateway')
 
 picket = executable('picket', supervisor_sources, compiled_filters,
   include_directories: root, dependencies: filters_dependencies, link_with: filters, install: true)
+# A program of its own keeps OpenSSL and libevent off the start-up path of runs that need neither.
+executable('picket-gateway', gateway_main,
+  include_directories: root, dependencies: gateway_dependencies, link_with: gateway, install: true)
 
 if get_option('tests')
   subdir('tests')

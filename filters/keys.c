@@ -4,19 +4,35 @@
 #include <strings.h>
 
 #include "sysemu/base/path.h"
-#include "sysemu/net/address.h"
+#include "sysemu/net/host_rules.h"
+#include "sysemu/net/proxy.h"
 #include "sysemu/policy/glob.h"
 
-enum { MAX_SETTINGS = 100000 };
+enum { MAX_SETTINGS = 100000, LONGEST_TTL = 366 * 86400 };
 
 const struct key_info key_infos[KEY_COUNT] = {
-    [KEY_READ] = {"files", "read", SHAPE_LIST},       [KEY_WRITE] = {"files", "write", SHAPE_LIST},
-    [KEY_HIDE] = {"files", "hide", SHAPE_LIST},       [KEY_GUARD] = {"files", "guard", SHAPE_LIST},
-    [KEY_UNHIDE] = {"files", "unhide", SHAPE_LIST},   [KEY_UNGUARD] = {"files", "unguard", SHAPE_LIST},
-    [KEY_ALLOW] = {"network", "allow", SHAPE_LIST},   [KEY_SOCKET] = {"network", "sockets", SHAPE_LIST},
-    [KEY_LISTEN] = {"network", "listen", SHAPE_LIST}, [KEY_ENV_PASS] = {"env", "pass", SHAPE_LIST},
-    [KEY_ENV_SET] = {"env", "set", SHAPE_MAP},        [KEY_AUDIT_LEVEL] = {"audit", "level", SHAPE_ONE},
+    [KEY_READ] = {"files", "read", SHAPE_LIST},
+    [KEY_WRITE] = {"files", "write", SHAPE_LIST},
+    [KEY_HIDE] = {"files", "hide", SHAPE_LIST},
+    [KEY_GUARD] = {"files", "guard", SHAPE_LIST},
+    [KEY_UNHIDE] = {"files", "unhide", SHAPE_LIST},
+    [KEY_UNGUARD] = {"files", "unguard", SHAPE_LIST},
+    [KEY_ALLOW] = {"network", "allow", SHAPE_LIST},
+    [KEY_SOCKET] = {"network", "sockets", SHAPE_LIST},
+    [KEY_LISTEN] = {"network", "listen", SHAPE_LIST},
+    [KEY_ENV_PASS] = {"env", "pass", SHAPE_LIST},
+    [KEY_ENV_SET] = {"env", "set", SHAPE_MAP},
+    [KEY_AUDIT_LEVEL] = {"audit", "level", SHAPE_ONE},
     [KEY_PTRACE] = {"process", "ptrace", SHAPE_ONE},
+    [KEY_HOST] = {"network", "hosts", SHAPE_MAP},
+    [KEY_HTTP] = {"network", "http", SHAPE_LIST},
+    [KEY_PROXY] = {"network", "upstream_proxy", SHAPE_ONE},
+    [KEY_UPSTREAM_CA] = {"network", "upstream_ca", SHAPE_ONE},
+    [KEY_SECRET] = {"secrets", "hosts", SHAPE_LIST},
+    [KEY_SECRET_FILE] = {"secrets", "file", SHAPE_MAP},
+    [KEY_SECRET_COMMAND] = {"secrets", "command", SHAPE_MAP},
+    [KEY_SECRET_TTL] = {"secrets", "ttl", SHAPE_MAP},
+    [KEY_SECRET_OPTIONAL] = {"secrets", "optional", SHAPE_MAP},
 };
 
 char *source_path(const struct source *source, const char *path)
@@ -44,6 +60,7 @@ static int check_mount(struct setting *setting, const char *value, const struct 
     }
     if (!*path)
         return FAIL(error, "'%s' has no path before the colon", value);
+    free(setting->value);
     setting->value = source_path(source, path);
     if (colon && !setting->second && access(setting->value, F_OK) < 0)
         return FAIL(error, "in '%s', what follows the colon must be an absolute path", value);
@@ -79,16 +96,38 @@ static int check_level(const char *value, struct error *error)
     return 0;
 }
 
-static int check_switch(struct setting *setting, const char *value, struct error *error)
+/* Takes over `value`. */
+static void replace(char **field, char *value)
+{
+    free(*field);
+    *field = value;
+}
+
+static int check_switch(char **value, struct error *error)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
     for (size_t i = 0; i < ARRAY_LEN(words); i++) {
-        if (strcasecmp(value, words[i]) == 0) {
-            setting->value = copy_string(words[i % 2]);
+        if (strcasecmp(*value, words[i]) == 0) {
+            replace(value, copy_string(words[i % 2]));
             return 0;
         }
     }
-    return FAIL(error, "'%s' is neither true nor false", value);
+    return FAIL(error, "'%s' is neither true nor false", *value);
+}
+
+/* Leaves it in seconds. */
+static int check_duration(char **value, struct error *error)
+{
+    static const char units[] = "smhd";
+    static const long lengths[] = {1, 60, 3600, 86400};
+    size_t digits = strspn(*value, "0123456789");
+    const char *suffix = *value + digits, *unit = !*suffix ? units : suffix[1] ? NULL : strchr(units, *suffix);
+
+    long seconds = unit && digits < 10 ? strtol(*value, NULL, 10) * lengths[unit - units] : 0;
+    if (seconds < 1 || seconds > LONGEST_TTL)
+        return FAIL(error, "'%s' is not a time from a second to a year; write it as 90, 90s, 50m, 12h or 7d", *value);
+    replace(value, format_string("%ld", seconds));
+    return 0;
 }
 
 /* A pattern with a stray blank in it would be accepted, and match nothing. */
@@ -103,10 +142,62 @@ static int check_blanks(const char *value, struct error *error)
     return 0;
 }
 
+static int check_host_rule(const struct setting *setting, struct error *error)
+{
+    __attribute__((cleanup(host_rules_free))) struct host_rules rules = {0};
+    return host_rules_add(&rules, setting, error);
+}
+
+static int check_proxy(const char *url, struct error *error)
+{
+    __attribute__((cleanup(proxy_free))) struct proxy proxy;
+    return proxy_parse(&proxy, url, error);
+}
+
+/* A flag gives both halves of an entry in one word. */
+static int split(struct setting *setting, const char *separators, const char *form, struct error *error)
+{
+    char *separator = strpbrk(setting->value, separators);
+    if (setting->second)
+        return 0;
+    if (!separator)
+        return FAIL(error, "'%s' is not %s", setting->value, form);
+    setting->second = copy_string(separator + 1);
+    *separator = '\0';
+    return 0;
+}
+
+static int check_secret(struct setting *setting, const struct source *source, struct error *error)
+{
+    if (split(setting, "@", "NAME@HOST[:PORT]", error) < 0 || check_variable(setting->value, false, error) < 0)
+        return -1;
+    if (among("PATH HOME PICKET_RUN PICKET_WORKSPACE", setting->value, strlen(setting->value)))
+        return FAIL(error, "%s cannot be a secret: the run needs its real value", setting->value);
+    if (setting->key == KEY_SECRET_COMMAND) { /* it may have several lines, and is never quoted in a message */
+        setting->directory = copy_string(source->directory);
+        return *setting->second ? 0 : FAIL(error, "the command is empty");
+    }
+    if (check_blanks(setting->second, error) < 0)
+        return -1;
+    switch (setting->key) {
+    case KEY_SECRET_FILE:
+        replace(&setting->second, source_path(source, setting->second));
+        return 0;
+    case KEY_SECRET_TTL:
+        return check_duration(&setting->second, error);
+    case KEY_SECRET_OPTIONAL:
+        return check_switch(&setting->second, error);
+    default:
+        return check_host_rule(setting, error);
+    }
+}
+
 static int check(struct setting *setting, const char *value, const struct source *source, struct error *error)
 {
     struct net_rule rule;
 
+    if (setting->key == KEY_PROXY)
+        return check_proxy(value, error);
     if (check_blanks(value, error) < 0)
         return -1;
     switch (setting->key) {
@@ -114,41 +205,42 @@ static int check(struct setting *setting, const char *value, const struct source
     case KEY_WRITE:
         return check_mount(setting, value, source, error);
     case KEY_SOCKET:
-        setting->value = value[0] == '@' ? NULL : source_path(source, value);
+    case KEY_UPSTREAM_CA:
+        if (setting->key != KEY_SOCKET || value[0] != '@')
+            replace(&setting->value, source_path(source, value));
         return 0;
     case KEY_ALLOW:
-        return net_rule_parse(&rule, value, error);
+        return rule_is_by_name(value) ? check_host_rule(setting, error) : net_rule_parse(&rule, value, error);
     case KEY_LISTEN:
         return net_rule_parse_listener(&rule, value, error);
+    case KEY_HOST:
+        return split(setting, ":=", "NAME:IP", error) < 0 ? -1 : check_host_rule(setting, error);
+    case KEY_HTTP:
+        return check_host_rule(setting, error);
     case KEY_ENV_PASS:
     case KEY_ENV_SET:
         return check_variable(value, setting->key == KEY_ENV_PASS, error);
     case KEY_AUDIT_LEVEL:
         return check_level(value, error);
     case KEY_PTRACE:
-        return check_switch(setting, value, error);
+        return check_switch(&setting->value, error);
     default:
-        return check_pattern(value, error);
+        return setting->key >= KEY_SECRET ? check_secret(setting, source, error) : check_pattern(value, error);
     }
 }
 
 int policy_add(struct policy *policy, enum key key, const char *value, const char *second, const struct source *source,
                struct error *error)
 {
-    struct setting setting = {.key = key, .builtin = source->builtin};
-
     if (policy->count >= MAX_SETTINGS)
         return FAIL(error, "there are more than %d rules", MAX_SETTINGS);
+
+    struct setting setting = {key, copy_string(value), second ? copy_string(second) : NULL,
+                              .origin = copy_string(source->origin), .builtin = source->builtin};
     if (check(&setting, value, source, error) < 0) {
-        free(setting.value);
-        free(setting.second);
+        setting_free(&setting);
         return -1;
     }
-    if (!setting.value)
-        setting.value = copy_string(value);
-    if (second)
-        setting.second = copy_string(second);
-    setting.origin = copy_string(source->origin);
     *APPEND(policy->settings, policy->count) = setting;
     return 0;
 }
@@ -161,6 +253,10 @@ char *setting_text(const struct setting *setting)
 bool setting_is_live(const struct policy *policy, const struct setting *setting)
 {
     enum shape shape = key_infos[setting->key].shape;
+    if (setting->key == KEY_SECRET_FILE || setting->key == KEY_SECRET_COMMAND)
+        return setting == policy_secret_source(policy, setting->value);
+    if (setting->key == KEY_SECRET_TTL) /* it belongs to the command just before it */
+        return setting - 1 == policy_secret_source(policy, setting->value);
     if (shape == SHAPE_LIST)
         return true;
     for (const struct setting *later = setting + 1; later < policy->settings + policy->count; later++)

@@ -3,11 +3,13 @@
 
 #include "filters/keys.h"
 #include "sysemu/base/escape.h"
+#include "sysemu/net/proxy.h"
 
 /* A JSON string is a YAML one too. */
 static void print_value(const struct setting *setting, struct text *out)
 {
-    AUTO_FREE char *text = setting_text(setting);
+    AUTO_FREE char *text =
+        setting->key == KEY_PROXY ? proxy_without_credentials(setting->value) : setting_text(setting);
     if (setting->key == KEY_PTRACE) {
         text_add(out, text);
     } else if (key_infos[setting->key].shape == SHAPE_MAP) {
@@ -19,12 +21,57 @@ static void print_value(const struct setting *setting, struct text *out)
     }
 }
 
+/* All that was said of one secret, as one entry. `first` is its first host. */
+static void print_secret(const struct policy *policy, const struct setting *first, bool with_values, struct text *out)
+{
+    const struct setting *end = policy->settings + policy->count;
+
+    text_add(out, "{\"name\":");
+    escape_json(out, first->value);
+    for (const struct setting *host = first; host < end; host++) {
+        if (host->key == KEY_SECRET && equal(host->value, first->value)) {
+            text_add(out, host == first ? ",\"hosts\":[" : ",");
+            escape_json(out, host->second);
+        }
+    }
+    text_add(out, "]");
+    for (enum key key = KEY_SECRET + 1; key < KEY_COUNT; key++) {
+        const struct setting *field = policy_secret_field(policy, first->value, key);
+        if (!field || !setting_is_live(policy, field))
+            continue;
+        text_format(out, ",\"%s\":", key_infos[key].name);
+        if (key == KEY_SECRET_TTL || key == KEY_SECRET_OPTIONAL)
+            text_add(out, field->second);
+        else
+            escape_json(out, key == KEY_SECRET_COMMAND && !with_values ? "(not logged)" : field->second);
+    }
+    text_add(out, "}");
+}
+
+static void print_secrets(const struct policy *policy, bool as_yaml, bool with_values, struct text *out)
+{
+    struct map seen = {0};
+
+    FOR_EACH(setting, policy->settings, policy->count) {
+        if (setting->key != KEY_SECRET || map_put(&seen, setting->value, strlen(setting->value), setting))
+            continue;
+        text_add(out, as_yaml ? "  - " : seen.count > 1 ? "," : "");
+        print_secret(policy, setting, with_values, out);
+        if (as_yaml) {
+            text_add(out, "  # ");
+            escape_terminal(out, setting->origin);
+            text_add(out, "\n");
+        }
+    }
+    map_clear(&seen, NULL);
+}
+
 void policy_print_yaml(const struct policy *policy, struct text *out)
 {
     static const char *const leads[] = {[SHAPE_LIST] = "\n    - ", [SHAPE_MAP] = "\n    ", [SHAPE_ONE] = " "};
     const char *section = "";
 
-    for (enum key key = 0; key < KEY_COUNT; key++) {
+    for (enum key key = 0; key < KEY_SECRET; key++) {
         const struct key_info *info = &key_infos[key];
         if (!policy_value(policy, key))
             continue;
@@ -41,6 +88,8 @@ void policy_print_yaml(const struct policy *policy, struct text *out)
         }
         text_add(out, "\n");
     }
+    text_add(out, policy_value(policy, KEY_SECRET) ? "secrets:\n" : "");
+    print_secrets(policy, true, true, out);
 }
 
 void policy_print_json(const struct policy *policy, bool with_values, struct text *out)
@@ -50,7 +99,7 @@ void policy_print_json(const struct policy *policy, bool with_values, struct tex
     const char *section = NULL;
 
     text_add(out, "{");
-    for (enum key key = 0; key < KEY_COUNT; key++) {
+    for (enum key key = 0; key < KEY_SECRET; key++) {
         const struct key_info *info = &key_infos[key];
         const char *separator = "";
         if (!policy_value(policy, key))
@@ -73,5 +122,11 @@ void policy_print_json(const struct policy *policy, bool with_values, struct tex
         }
         text_add(out, brackets[info->shape][1]);
     }
-    text_add(out, section ? "}}" : "}");
+    text_add(out, section ? "}" : "");
+    if (policy_value(policy, KEY_SECRET)) {
+        text_format(out, "%s\"secrets\":[", section ? "," : "");
+        print_secrets(policy, false, with_values, out);
+        text_add(out, "]");
+    }
+    text_add(out, "}");
 }

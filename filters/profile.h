@@ -32,5 +32,6 @@ size_t profile_stem(const char *file);
 /* YAML that says where each rule came from. */
 void policy_print_yaml(const struct policy *policy, struct text *out);
 
-/* The same on one line of JSON, without the origins. The values of variables may be secrets. */
+/* The same on one line of JSON, without the origins. The values of variables, and commands, may hold secrets.
+ * Neither form has the proxy's password. */
 void policy_print_json(const struct policy *policy, bool with_values, struct text *out);

@@ -1,10 +1,12 @@
 supervisor_sources = files(
   'arch/x86_64.c',
-  'audit/audit.c', 'audit/changes.c', 'audit/denials.c', 'audit/summary.c',
+  'audit/audit.c', 'audit/changes.c', 'audit/denials.c', 'audit/fields.c', 'audit/summary.c',
   'commands/options.c', 'commands/profile.c', 'commands/run.c',
+  'egress/furnish.c', 'egress/listen.c', 'egress/minting.c', 'egress/name_files.c', 'egress/secrets.c',
+  'egress/start.c', 'egress/trust_files.c',
   'launch.c', 'main.c',
   'setup/boundary.c', 'setup/environment.c', 'setup/identity.c', 'setup/private.c', 'setup/user.c',
   'trap/arena.c', 'trap/channel.c', 'trap/getfd.c', 'trap/held_call.c', 'trap/hold.c', 'trap/job.c', 'trap/mail.c',
   'trap/mailbox.c', 'trap/notify.c', 'trap/release.c', 'trap/repair.c', 'trap/supervisor.c', 'trap/tasks.c',
-  'trap/threads.c', 'trap/tracer.c', 'trap/waiter.c',
+  'trap/threads.c', 'trap/tracer.c', 'trap/waiter.c', 'trap/watch.c',
 )

@@ -25,6 +25,7 @@ struct event {
 
     char *path, *new_path; /* as the guest sees them */
     struct text argv;      /* strings, each with its NUL */
+    const char *host;      /* the name that the address stands for */
     char address[INET6_ADDRSTRLEN];
     int port;
     const char *protocol;

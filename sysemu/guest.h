@@ -39,6 +39,9 @@ struct guest_ops {
 
     /* Lets the calling guest trace `task`, which a process can only do if the supervisor stops. Needs a hold. */
     int (*release)(struct guest *guest, pid_t task);
+
+    /* Has the thread's next calls passed to lookup_mend_sender() as they return. Needs a hold. */
+    int (*watch)(struct guest *guest);
 };
 
 struct guest {

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from world import BUILD, IS_ROOT, ORDINARY_UID, SOURCE, World
 
-PROGRAMS = ["picket", "tests/support/restrict", "tests/conformance/conformance", "tests/conformance/property",
-            "tests/containment/race", "tests/containment/tamper", "tests/e2e/stress"]
+PROGRAMS = ["picket", "picket-gateway", "tests/support/restrict", "tests/conformance/conformance",
+            "tests/conformance/property", "tests/containment/race", "tests/containment/tamper", "tests/e2e/stress"]
 
 
 def pytest_addoption(parser):

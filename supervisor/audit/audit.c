@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "filters/profile.h"
-#include "sysemu/base/escape.h"
+#include "supervisor/audit/fields.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/path.h"
 #include "sysemu/table.h"
@@ -62,51 +62,18 @@ void audit_close(struct audit *audit)
     close_fd(&audit->copy);
     free(audit->id);
     free(audit->path);
+    free(audit->unlogged);
     summary_free(&audit->summary);
 }
 
-static void add_number(struct text *line, const char *name, long number)
+/* A secret can reach a command line only by the user's own hand, and must not go on from there into the log. */
+static void add_command(const struct audit *audit, struct text *line, const struct text *argv)
 {
-    text_format(line, ",\"%s\":%ld", name, number);
-}
-
-/* JSON cannot hold bytes that are not UTF-8, so such a string comes a second time, exactly, as NAME_hex. */
-static void add_string(struct text *line, const char *name, const char *string)
-{
-    if (!string || !*string)
-        return;
-    text_format(line, ",\"%s\":", name);
-    escape_json(line, string);
-    if (is_utf8(string))
-        return;
-    text_format(line, ",\"%s_hex\":\"", name);
-    escape_hex(line, string, strlen(string));
-    text_add(line, "\"");
-}
-
-/* `strings` each end in a NUL. */
-static void add_list(struct text *line, const char *name, const struct text *strings)
-{
-    const char *start = text_string(strings), *end = start + strings->length;
-    bool exact = true;
-
-    if (start == end)
-        return;
-    text_format(line, ",\"%s\":", name);
-    for (const char *string = start; string < end; string += strlen(string) + 1) {
-        text_add(line, string == start ? "[" : ",");
-        escape_json(line, string);
-        exact &= is_utf8(string);
-    }
-    text_add(line, "]");
-    if (exact)
-        return;
-    text_format(line, ",\"%s_hex\":", name);
-    for (const char *string = start; string < end; string += strlen(string) + 1) {
-        text_add(line, string == start ? "[\"" : "\",\"");
-        escape_hex(line, string, strlen(string));
-    }
-    text_add(line, "\"]");
+    AUTO_TEXT struct text copy = {0};
+    text_append(&copy, argv->data, argv->length);
+    FOR_EACH(value, audit->unlogged, audit->unlogged_count)
+        text_replace(&copy, *value, "(not logged)");
+    add_list(line, "argv", &copy);
 }
 
 /* One write for each line, so that a supervisor that is killed leaves every event that it had answered. */
@@ -146,7 +113,7 @@ void audit_start(struct audit *audit, const struct run_facts *facts)
     add_string(&fields, "version", PICKET_VERSION);
     add_string(&fields, "run", audit->id);
     add_string(&fields, "name", facts->name);
-    add_list(&fields, "argv", &command);
+    add_command(audit, &fields, &command);
     add_string(&fields, "workspace", facts->workspace);
     add_number(&fields, "uid", getuid());
     add_string(&fields, "trap", "unotify");
@@ -161,7 +128,7 @@ bool audit_wants(const struct audit *audit, const struct call *call)
     return call->event.denial.rule || call->event.action || audit->level == LEVEL_FILES;
 }
 
-void audit_call(struct audit *audit, const struct call *call, const char *exe, long result)
+void audit_call(struct audit *audit, const struct call *call, long result)
 {
     static const char *const kinds[] = {
         [EVENT_SYSCALL] = "syscall", [EVENT_FILE] = "file", [EVENT_NET] = "net", [EVENT_EXEC] = "exec"};
@@ -178,14 +145,15 @@ void audit_call(struct audit *audit, const struct call *call, const char *exe, l
 
     add_number(&fields, "pid", call->guest->caller.pid);
     add_number(&fields, "tid", call->guest->caller.tid);
-    add_string(&fields, "exe", exe);
+    add_string(&fields, "exe", call->guest->caller.exe);
     add_string(&fields, "syscall", call->row ? call->row->name : "unknown");
     if (!call->row)
         add_number(&fields, "number", call->number);
     add_string(&fields, "path", event->path);
     add_string(&fields, "new_path", event->new_path);
-    add_list(&fields, "argv", &event->argv);
+    add_command(audit, &fields, &event->argv);
     add_string(&fields, "protocol", event->protocol);
+    add_string(&fields, "host", event->host);
     add_string(&fields, "addr", event->address);
     if (event->address[0])
         add_number(&fields, "port", event->port);
@@ -195,6 +163,49 @@ void audit_call(struct audit *audit, const struct call *call, const char *exe, l
         result = -event->delayed_error;
     add_string(&fields, "errno", result < 0 ? strerrorname_np(-result) : NULL);
     emit(audit, kinds[event->kind], &fields);
+}
+
+static void add_traffic_field(struct text *line, enum traffic_field field, const char *value)
+{
+    static const char *const names[TRAFFIC_DEED] = {
+        [TRAFFIC_PID] = "pid",           [TRAFFIC_TID] = "tid",         [TRAFFIC_EXE] = "exe",
+        [TRAFFIC_PROTOCOL] = "protocol", [TRAFFIC_HOST] = "host",       [TRAFFIC_TYPE] = "type",
+        [TRAFFIC_ADDR] = "addr",         [TRAFFIC_PORT] = "port",       [TRAFFIC_UPSTREAM] = "upstream",
+        [TRAFFIC_METHOD] = "method",     [TRAFFIC_PATH] = "path",       [TRAFFIC_STATUS] = "status",
+        [TRAFFIC_SECRETS] = "secrets",   [TRAFFIC_SENT] = "bytes_sent", [TRAFFIC_RECEIVED] = "bytes_received",
+        [TRAFFIC_VERDICT] = "verdict",   [TRAFFIC_RULE] = "rule",       [TRAFFIC_ERRNO] = "errno",
+        [TRAFFIC_ERROR] = "error"};
+    const char *name = names[field];
+    AUTO_TEXT struct text words = {0};
+
+    if (among("pid tid port status bytes_sent bytes_received", name, strlen(name))) {
+        add_number(line, name, strtol(value, NULL, 10));
+    } else if (field == TRAFFIC_SECRETS) {
+        for (const char *letter = value; letter <= value + strlen(value); letter++)
+            text_append(&words, *letter == ' ' ? "" : letter, 1);
+        add_list(line, name, &words);
+    } else {
+        add_string(line, name, value);
+    }
+}
+
+/* The gateway parses hostile bytes, so nothing that it says is trusted to be well formed. */
+void audit_traffic(struct audit *audit, const struct traffic *traffic)
+{
+    const char *event = traffic_get(traffic, TRAFFIC_EVENT);
+    bool denied = equal(traffic_get(traffic, TRAFFIC_VERDICT), "deny");
+    AUTO_TEXT struct text fields = {0};
+
+    pthread_mutex_lock(&audit->lock);
+    if (denied && *traffic_get(traffic, TRAFFIC_DEED))
+        denials_note_traffic(&audit->summary.denials, traffic);
+    pthread_mutex_unlock(&audit->lock);
+    if (audit->level == LEVEL_DENIALS && !denied)
+        return;
+    for (enum traffic_field field = TRAFFIC_PID; field < TRAFFIC_DEED; field++)
+        if (*traffic_get(traffic, field))
+            add_traffic_field(&fields, field, traffic->fields[field]);
+    emit(audit, equal(event, "dns") || equal(event, "http") ? event : "net", &fields);
 }
 
 int exit_status_of(int wait_status)

@@ -9,8 +9,10 @@ enum audit_level { LEVEL_DENIALS, LEVEL_ACTIONS, LEVEL_FILES };
 struct audit {
     enum audit_level level;
     char *id;
-    char *path;       /* of the run's record */
-    int record, copy; /* the copy is --audit's, or -1 */
+    char *path;            /* of the run's record */
+    int record, copy;      /* the copy is --audit's, or -1 */
+    const char **unlogged; /* values that are cut from command lines; set before the start */
+    size_t unlogged_count;
 
     pthread_mutex_t lock;
     uint64_t sequence;
@@ -36,7 +38,8 @@ struct run_facts {
 
 /* A run that cannot be logged is ended: these do not return if a write fails. */
 void audit_start(struct audit *audit, const struct run_facts *facts);
-void audit_call(struct audit *audit, const struct call *call, const char *exe, long result);
+void audit_call(struct audit *audit, const struct call *call, long result);
+void audit_traffic(struct audit *audit, const struct traffic *traffic);
 void audit_exit(struct audit *audit, pid_t pid, const char *exe, int wait_status);
 void audit_end(struct audit *audit, int status);
 

@@ -12,4 +12,5 @@ struct denials {
 };
 
 void denials_note(struct denials *denials, const struct call *call, long result);
+void denials_note_traffic(struct denials *denials, const struct traffic *traffic);
 void denials_print(const struct denials *denials, const struct view *view, struct text *out);

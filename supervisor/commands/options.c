@@ -16,7 +16,14 @@ const char options_help[] =
     "      --guard GLOB          make matches read-only and uncreatable\n"
     "      --unhide GLOB, --unguard GLOB\n"
     "                            lift a default\n"
-    "      --allow ADDR[:PORT]   allow TCP to an IP or CIDR (default ports: 80, 443); udp://ADDR for UDP\n"
+    "      --allow HOST[:PORT]   allow TCP to a name, *.name, IP or CIDR (default ports: 80, 443); udp://IP for UDP\n"
+    "      --http 'METHOD HOST[:PORT]/PATH*'\n"
+    "                            allow a host for matching requests only\n"
+    "      --secret NAME@HOST[:PORT]\n"
+    "                            give the guest a stand-in for $NAME, swapped for the real value toward HOST\n"
+    "      --add-host NAME:IP    say where an allowed name leads, instead of DNS\n"
+    "      --upstream-proxy URL  the site's HTTP proxy, or none (default: $HTTPS_PROXY)\n"
+    "      --upstream-ca FILE    also trust these CAs when verifying a host of --secret or --http\n"
     "      --socket PATH         allow a Unix socket of the host's\n"
     "      --listen ADDR:PORT    allow a listener beyond loopback\n"
     "  -e, --env NAME[=VALUE]    pass or set a variable\n"
@@ -26,7 +33,7 @@ const char options_help[] =
     "      --name NAME           name the run in its log\n"
     "  -q, --quiet               drop the closing summary\n"
     "\n"
-    "Example: picket run --read ~/datasets --allow 127.0.0.1:5432 -- make test\n";
+    "Example: picket run --read ~/datasets --allow example.com -- make test\n";
 
 enum {
     OPTION_PROFILE = KEY_COUNT, /* those below are keys */
@@ -54,6 +61,11 @@ static const struct flag {
     {"unhide", KEY_UNHIDE, 0, true},
     {"unguard", KEY_UNGUARD, 0, true},
     {"allow", KEY_ALLOW, 0, true},
+    {"http", KEY_HTTP, 0, true},
+    {"secret", KEY_SECRET, 0, true},
+    {"add-host", KEY_HOST, 0, true},
+    {"upstream-proxy", KEY_PROXY, 0, true},
+    {"upstream-ca", KEY_UPSTREAM_CA, 0, true},
     {"socket", KEY_SOCKET, 0, true},
     {"listen", KEY_LISTEN, 0, true},
     {"env", KEY_ENV_PASS, 'e', true},
@@ -67,8 +79,7 @@ static const struct flag {
 };
 
 static const char unsupported_flags[] =
-    "home add-host upstream-proxy upstream-ca http secret timeout max-procs max-memory "
-    "max-disk max-egress max-requests stacks inject scratch ask";
+    "home timeout max-procs max-memory max-disk max-egress max-requests stacks inject scratch ask";
 
 struct given {
     const struct flag *flag;
@@ -132,8 +143,8 @@ static int add_setting(struct policy *policy, const struct given *given, const s
     const struct flag *flag = given->flag;
     const char *sign = flag->meaning == KEY_ENV_PASS ? strchr(given->value, '=') : NULL;
     AUTO_FREE char *value = sign ? copy_bytes(given->value, sign - given->value) : copy_string(given->value);
-    AUTO_FREE char *origin =
-        format_string("--%s%s%s", flag->name, flag->takes_value ? " " : "", flag->takes_value ? value : "");
+    bool quoted = flag->takes_value && flag->meaning != KEY_PROXY; /* that may hold a password */
+    AUTO_FREE char *origin = format_string("--%s%s%s", flag->name, quoted ? " " : "", quoted ? value : "");
     struct source source = {origin, user->cwd, user->home, false};
 
     if (policy_add(policy, sign ? KEY_ENV_SET : flag->meaning, value, sign ? sign + 1 : NULL, &source, error) < 0)

@@ -17,7 +17,8 @@ struct run {
     struct user user;
     struct options options;
     char *workspace;
-    char **environment;
+    struct environment environment;
+    struct egress egress;
     struct audit audit;
     struct boundary boundary;
     struct supervisor supervisor;
@@ -29,7 +30,8 @@ static void run_free(struct run *run)
     supervisor_free(&run->supervisor);
     boundary_free(&run->boundary);
     audit_close(&run->audit);
-    environment_free(run->environment);
+    egress_free(&run->egress);
+    environment_free(&run->environment);
     free(run->workspace);
     options_free(&run->options);
     user_free(&run->user);
@@ -40,6 +42,7 @@ static int prepare(struct run *run, struct error *error)
 {
     const struct options *options = &run->options;
     AUTO_TEXT struct text git_config = {0};
+    __attribute__((cleanup(overlays_free))) struct overlays overlays = {0};
 
     run->workspace = boundary_find_workspace(options->workspace, &run->user, error);
     if (!run->workspace || boundary_check_output(run->user.state, &options->policy, run->workspace, error) < 0 ||
@@ -47,11 +50,14 @@ static int prepare(struct run *run, struct error *error)
         audit_open(&run->audit, &options->policy, run->user.state, options->audit, error) < 0)
         return -1;
     environment_git_config(run->user.home, run->workspace, &git_config);
-    if (identity_assume(run->workspace, error) < 0)
+    struct secrets_request secrets = {&options->policy, run->user.home, run->workspace, run->inheritance.umask};
+    if (egress_load(&run->egress, &secrets, error) < 0 || identity_assume(run->workspace, error) < 0 ||
+        egress_start(&run->egress, &options->policy, error) < 0)
         return -1;
     run->environment = environment_build(&options->policy, run->user.home, run->workspace, run->audit.id);
-    struct boundary_request request = {&options->policy, &run->user,     run->workspace,
-                                       run->audit.id,    options->audit, &git_config};
+    egress_furnish(&run->egress, options->command, &run->environment, &overlays, &run->audit);
+    struct boundary_request request = {&options->policy, &run->user,  run->workspace,      run->audit.id,
+                                       options->audit,   &git_config, run->egress.program, &overlays};
     return boundary_build(&run->boundary, &request, error);
 }
 
@@ -67,12 +73,13 @@ static int start(struct run *run, struct error *error)
     if (sandbox->allow_ptrace && !landlock_version())
         return FAIL(error, "--allow-ptrace needs Landlock to confine what a debugger runs, and this host lacks it");
     job_init(&run->job);
-    if (supervisor_init(supervisor, sandbox, &run->audit, error) < 0 ||
+    sandbox->network.gateway = run->egress.control;
+    if (supervisor_init(supervisor, sandbox, &run->audit, &run->egress, error) < 0 ||
         (sandbox->allow_ptrace && release_start_reaper(&sandbox->members, error) < 0) ||
         queue_opener_start(&sandbox->queue_opener, error) < 0 ||
         landlock_confine_supervisor(&sandbox->view, own, error) < 0)
         return -1;
-    struct launch request = {run->options.command, run->environment, directory, &run->inheritance};
+    struct launch request = {run->options.command, run->environment.items, directory, &run->inheritance};
     run->job.command = launch(supervisor, &request, error);
     return run->job.command < 0 ? -1 : 0;
 }
@@ -86,10 +93,12 @@ static int supervise(struct run *run)
 
     audit_start(&run->audit, &(struct run_facts){options->command, options->name, run->workspace, &options->policy,
                                                  landlock_version()});
-    if (servers_start(&servers, &run->supervisor, &error) < 0)
+    if (egress_listen(&run->egress, &run->boundary.sandbox.network.resolver, &run->audit, &error) < 0 ||
+        servers_start(&servers, &run->supervisor, &error) < 0)
         die("%s", error.message);
     int status = tracer_run(&run->supervisor, &run->job);
     servers_stop(&servers);
+    egress_stop(&run->egress);
     audit_end(&run->audit, exit_status_of(status));
 
     job_reclaim_terminal(&run->job);
@@ -106,6 +115,7 @@ int command_run(char **argv)
     struct error error;
 
     run.audit = AUDIT_INIT;
+    run.egress = EGRESS_INIT;
     run.boundary = BOUNDARY_INIT;
     launch_prepare(&run.inheritance);
     int result = user_init(&run.user, &error) < 0 ? -1 : options_parse(&run.options, argv, &run.user, &error);

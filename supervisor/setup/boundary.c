@@ -2,6 +2,7 @@
 
 #include <pwd.h>
 
+#include "supervisor/egress/name_files.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/links.h"
 #include "sysemu/base/path.h"
@@ -68,6 +69,11 @@ static void fence_own_files(struct boundary *boundary, const struct boundary_req
     hide_own(shield, "/", boundary->shared_memory.parent);
     if (read_link(AT_FDCWD, "/proc/self/exe", &self) == 0)
         shield_fence(shield, self.data, FENCE_GUARDED, (struct denial){"Picket's own executable", NULL});
+    if (request->gateway[0] == '/')
+        shield_fence(shield, request->gateway, FENCE_GUARDED, (struct denial){"Picket's own executable", NULL});
+    FOR_EACH(setting, request->policy->settings, request->policy->count)
+        if (setting->key == KEY_SECRET_FILE)
+            shield_fence(shield, setting->second, FENCE_HIDDEN, (struct denial){"a secret's file", NULL});
     if (request->audit_copy && !starts_with(request->audit_copy, "/dev/"))
         shield_fence(shield, request->audit_copy, FENCE_GUARDED, (struct denial){"the audit log", NULL});
 }
@@ -152,13 +158,21 @@ int boundary_build(struct boundary *boundary, const struct boundary_request *req
         return FAIL(error, "%s cannot be the workspace: %s", request->workspace, fence->why.rule);
     git_guard_init(&sandbox->shield, request->user->home);
 
+    name_files_add(request->overlays, &sandbox->network);
     struct view_places places = {request->workspace, request->user->home, boundary->files.path,
-                                 boundary->shared_memory.path};
+                                 boundary->shared_memory.path, *request->overlays};
     if (view_build(&sandbox->view, policy, &places, error) < 0)
         return -1;
     FOR_EACH(source, policy->sources, policy->source_count)
         if (check_profile(sandbox, *source, request->user->profiles, error) < 0)
             return -1;
+    FOR_EACH(setting, policy->settings, policy->count) {
+        const char *file = setting->key == KEY_SECRET_FILE ? setting->second : setting->value;
+        if ((setting->key == KEY_SECRET_FILE || setting->key == KEY_UPSTREAM_CA) &&
+            may_have_writable_name(&sandbox->view, file))
+            return FAIL(error, "%s: the guest could write %s if one of its hard links is in the workspace; use a copy",
+                        setting->origin, file);
+    }
     return furnish_home(&sandbox->view, request, error);
 }
 

@@ -19,6 +19,8 @@ struct boundary_request {
     const char *run;
     const char *audit_copy; /* or NULL */
     const struct text *git_config;
+    const char *gateway; /* its executable */
+    struct overlays *overlays;
 };
 
 /* The real path of a directory that may be a workspace, for the caller to free; or NULL. */

@@ -3,13 +3,8 @@
 #include "sysemu/git/config.h"
 #include "sysemu/git/layout.h"
 
-struct variables {
-    char **items;
-    size_t count;
-};
-
 /* Takes over "NAME=VALUE". */
-static void put(struct variables *variables, char *assignment)
+static void put(struct environment *variables, char *assignment)
 {
     size_t length = strcspn(assignment, "=") + 1;
     FOR_EACH(item, variables->items, variables->count) {
@@ -19,10 +14,25 @@ static void put(struct variables *variables, char *assignment)
             return;
         }
     }
-    *APPEND(variables->items, variables->count) = assignment;
+    variables->items = reallocate(variables->items, (variables->count + 2) * sizeof *variables->items);
+    variables->items[variables->count++] = assignment;
+    variables->items[variables->count] = NULL;
 }
 
-static void pass(struct variables *variables, const char *pattern)
+void environment_set(struct environment *environment, const char *name, const char *value)
+{
+    put(environment, format_string("%s=%s", name, value));
+}
+
+const char *environment_get(const struct environment *environment, const char *name)
+{
+    FOR_EACH(item, environment->items, environment->count)
+        if (starts_with(*item, name) && (*item)[strlen(name)] == '=')
+            return *item + strlen(name) + 1;
+    return NULL;
+}
+
+static void pass(struct environment *variables, const char *pattern)
 {
     size_t length = strcspn(pattern, "*");
     for (char **entry = environ; *entry; entry++)
@@ -31,29 +41,29 @@ static void pass(struct variables *variables, const char *pattern)
             put(variables, copy_string(*entry));
 }
 
-char **environment_build(const struct policy *policy, const char *home, const char *workspace, const char *run)
+struct environment environment_build(const struct policy *policy, const char *home, const char *workspace,
+                                     const char *run)
 {
-    struct variables variables = {0};
+    struct environment variables = {0};
 
-    put(&variables, copy_string("PATH=/usr/local/bin:/usr/bin:/bin"));
-    put(&variables, format_string("HOME=%s", home));
+    environment_set(&variables, "PATH", "/usr/local/bin:/usr/bin:/bin");
+    environment_set(&variables, "HOME", home);
     FOR_EACH(setting, policy->settings, policy->count) {
         if (setting->key == KEY_ENV_PASS)
             pass(&variables, setting->value);
         else if (setting->key == KEY_ENV_SET)
-            put(&variables, format_string("%s=%s", setting->value, setting->second));
+            environment_set(&variables, setting->value, setting->second);
     }
-    put(&variables, format_string("PICKET_RUN=%s", run));
-    put(&variables, format_string("PICKET_WORKSPACE=%s", workspace));
-    *APPEND(variables.items, variables.count) = NULL;
-    return variables.items;
+    environment_set(&variables, "PICKET_RUN", run);
+    environment_set(&variables, "PICKET_WORKSPACE", workspace);
+    return variables;
 }
 
-void environment_free(char **environment)
+void environment_free(struct environment *environment)
 {
-    for (char **entry = environment; entry && *entry; entry++)
-        free(*entry);
-    free(environment);
+    FOR_EACH(item, environment->items, environment->count)
+        free(*item);
+    free(environment->items);
 }
 
 void environment_git_config(const char *home, const char *workspace, struct text *out)

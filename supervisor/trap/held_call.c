@@ -3,6 +3,7 @@
 #include "supervisor/trap/getfd.h"
 #include "supervisor/trap/release.h"
 #include "supervisor/trap/threads.h"
+#include "supervisor/trap/watch.h"
 #include "sysemu/numbers.h"
 #include "sysemu/table.h"
 
@@ -52,7 +53,14 @@ static int release(struct guest *guest, pid_t tid)
     return hold->releases_self ? 0 : release_task(hold->supervisor, tid);
 }
 
-static const struct guest_ops held_ops = {is_waiting, is_held, borrow, install, change_directory, run, pin, release};
+static int watch(struct guest *guest)
+{
+    watch_begin(((struct hold *)guest)->task);
+    return 0;
+}
+
+static const struct guest_ops held_ops = {is_waiting, is_held, borrow,  install, change_directory,
+                                          run,        pin,     release, watch};
 
 static void free_hold(struct hold *hold)
 {
@@ -71,7 +79,7 @@ static void conclude(struct hold *hold, long result)
     struct call *call = &hold->call;
     if (result == CALL_RETURNS_FD)
         result = channel_install(hold, &call->fd, call->fd_flags);
-    audit_call(hold->supervisor->audit, call, hold->process->exe, is_restart(result) ? -EINTR : result);
+    audit_call(hold->supervisor->audit, call, is_restart(result) ? -EINTR : result);
     call_end_sequel(call);
     hold_resume(hold, result);
     free_hold(hold);
@@ -108,9 +116,9 @@ static void proceed(struct hold *hold)
         free_hold(hold);
         release_stopped_task(supervisor, task, 0);
     } else if (hold->position == AT_ENTRY) {
-        audit_call(supervisor->audit, &hold->call, hold->process->exe, 0);
-        ptrace(PTRACE_CONT, task->tid, NULL, NULL);
+        audit_call(supervisor->audit, &hold->call, 0);
         free_hold(hold);
+        task_resume(task, 0);
     } else if (hold_launch(hold, hold->call.number, hold->call.args) < 0) {
         free_hold(hold);
     }
@@ -124,7 +132,7 @@ void held_call_begin(struct supervisor *supervisor, struct task *task, const str
     uint64_t args[6];
 
     *hold = (struct hold){
-        {&held_ops, {task->process->pid, task->tid, &task->process->hints}, supervisor->can_getfd},
+        {&held_ops, {task->process->pid, task->tid, &task->process->hints, task->process->exe}, supervisor->can_getfd},
         supervisor,
         task,
         process_retain(task->process),

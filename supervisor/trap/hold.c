@@ -155,7 +155,7 @@ void hold_resume(struct hold *hold, long result)
      * a group-stop that is still in force. */
     if (hold->skipped_stop || is_restart(result))
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
-    ptrace(PTRACE_CONT, tid, NULL, NULL);
+    ptrace(hold->task->watched ? PTRACE_SYSCALL : PTRACE_CONT, tid, NULL, NULL);
 }
 
 static long attach(struct hold *hold, int id, uint64_t address, int flags)

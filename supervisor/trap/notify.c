@@ -106,8 +106,8 @@ static int release(struct guest *guest, pid_t task)
     return ask_for_hold(guest) == GUEST_NEEDS_HOLD ? GUEST_NEEDS_HOLD : -EPERM;
 }
 
-static const struct guest_ops notified_ops = {is_waiting,       ask_for_hold, borrow, install,
-                                              change_directory, run,          pin,    release};
+static const struct guest_ops notified_ops = {is_waiting, ask_for_hold, borrow,  install,     change_directory,
+                                              run,        pin,          release, ask_for_hold};
 
 static void free_notified(struct notified *notified)
 {
@@ -139,7 +139,7 @@ static void conclude(struct notified *notified, long result)
 
     struct letter letter = {LETTER_HOLD, notified->guest.caller.tid, notified->id};
     if (result != GUEST_NEEDS_HOLD)
-        audit_call(supervisor->audit, call, notified->process->exe, result == CALL_PROCEEDS ? 0 : result);
+        audit_call(supervisor->audit, call, result == CALL_PROCEEDS ? 0 : result);
     free_notified(notified);
     if (result == GUEST_NEEDS_HOLD)
         mailbox_post(&supervisor->mailbox, letter);
@@ -166,7 +166,7 @@ static void serve(struct supervisor *supervisor, const struct seccomp_notif *req
     }
     struct notified *notified = allocate(sizeof *notified);
     *notified = (struct notified){
-        {&notified_ops, {process->pid, request->pid, &process->hints}, supervisor->can_getfd},
+        {&notified_ops, {process->pid, request->pid, &process->hints, process->exe}, supervisor->can_getfd},
         supervisor,
         request->id,
         process,

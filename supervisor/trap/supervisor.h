@@ -5,6 +5,7 @@
 #pragma once
 
 #include "supervisor/audit/audit.h"
+#include "supervisor/egress/egress.h"
 #include "supervisor/trap/arena.h"
 #include "supervisor/trap/channel.h"
 #include "supervisor/trap/mailbox.h"
@@ -14,6 +15,7 @@
 struct supervisor {
     struct sandbox *sandbox;
     struct audit *audit;
+    struct egress *egress;
     int listener;
     bool can_getfd; /* pidfd_getfd works here */
     struct tasks tasks;
@@ -29,7 +31,8 @@ struct supervisor {
     struct waiter waiter;
 };
 
-int supervisor_init(struct supervisor *supervisor, struct sandbox *sandbox, struct audit *audit, struct error *error);
+int supervisor_init(struct supervisor *supervisor, struct sandbox *sandbox, struct audit *audit, struct egress *egress,
+                    struct error *error);
 
 /* Call once every task has ended. */
 void supervisor_free(struct supervisor *supervisor);

@@ -1,6 +1,7 @@
 #include "supervisor/trap/tasks.h"
 
 #include <fcntl.h>
+#include <sys/ptrace.h>
 
 #include "sysemu/base/procfs.h"
 
@@ -80,6 +81,11 @@ void tasks_permit(struct tasks *tasks, struct task *task, const struct raw_call 
     if (call)
         task->permit = *call;
     pthread_rwlock_unlock(&tasks->lock);
+}
+
+void task_resume(const struct task *task, long signal)
+{
+    ptrace(task->hold || task->watched ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL, signal);
 }
 
 void tasks_move(struct tasks *tasks, struct task *task, pid_t leader)

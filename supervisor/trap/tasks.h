@@ -27,7 +27,8 @@ struct task {
 
     /* The tracer's alone. */
     struct hold *hold;
-    bool capturing; /* has been interrupted, to be held in its present call */
+    bool capturing;   /* has been interrupted, to be held in its present call */
+    unsigned watched; /* for this many more stops; see watch.h */
     bool has_arena, has_scratch;
     struct raw_call interrupted; /* the last call to wait and be interrupted, as it would have been natively */
 };
@@ -43,6 +44,9 @@ struct task *tasks_find(const struct tasks *tasks, pid_t tid);
 struct task *tasks_add(struct tasks *tasks, pid_t tid);
 void tasks_remove(struct tasks *tasks, struct task *task);
 void tasks_permit(struct tasks *tasks, struct task *task, const struct raw_call *call);
+
+/* Lets a stopped thread go on, with `signal` unless that is 0. */
+void task_resume(const struct task *task, long signal);
 
 /* After an exec, by which the thread also takes its leader's id. The leader must have been removed. */
 void tasks_move(struct tasks *tasks, struct task *task, pid_t leader);

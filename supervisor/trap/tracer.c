@@ -3,6 +3,7 @@
 #include "supervisor/trap/held_call.h"
 #include "supervisor/trap/mail.h"
 #include "supervisor/trap/repair.h"
+#include "supervisor/trap/watch.h"
 
 enum { REPORTS_PER_TURN = 64 };
 
@@ -18,11 +19,6 @@ int tracer_seize(pid_t tid)
     long options = PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEEXEC |
                    PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
     return or_errno(ptrace(PTRACE_SEIZE, tid, NULL, options));
-}
-
-static void resume(const struct task *task, long signal)
-{
-    ptrace(task->hold ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL, signal);
 }
 
 static void forget(struct supervisor *supervisor, struct task *task)
@@ -41,6 +37,8 @@ static void on_end(struct tracer *tracer, pid_t tid, int status)
         audit_exit(supervisor->audit, tid, task->process->exe, status);
     if (task)
         forget(supervisor, task);
+    else
+        egress_note_end(supervisor->egress, tid, status);
     if (tid == tracer->job->command && !tracer->ended) {
         tracer->ended = true;
         tracer->status = status;
@@ -62,6 +60,7 @@ static void on_exec(struct supervisor *supervisor, pid_t leader)
         forget(supervisor, replaced);
     tasks_move(&supervisor->tasks, task, leader);
     task->has_arena = task->has_scratch = false;
+    task->watched = 0;
     tasks_renew_process(&supervisor->tasks, task);
     held_call_execed(task);
 }
@@ -70,7 +69,7 @@ static void on_trap(struct supervisor *supervisor, struct task *task)
 {
     struct registers registers;
     if (task->hold) /* the call that was launched, and was verified at its entry */
-        resume(task, 0);
+        task_resume(task, 0);
     else if (registers_get(task->tid, &registers) == 0)
         held_call_begin(supervisor, task, &registers, AT_ENTRY);
 }
@@ -88,14 +87,14 @@ static void on_event_stop(struct tracer *tracer, struct task *task, int status)
     else if (captured && registers_get(task->tid, &registers) == 0 && registers_result(&registers) == -ERESTARTNOINTR)
         held_call_begin(tracer->supervisor, task, &registers, BETWEEN_CALLS);
     else
-        resume(task, 0);
+        task_resume(task, 0);
 }
 
 static void on_signal(struct tracer *tracer, struct task *task, int signal)
 {
     bool repeated = task->process->pid == tracer->job->command && job_is_repeat(tracer->job, task->tid, signal);
     repair_interrupted_call(task);
-    resume(task, repeated ? 0 : signal);
+    task_resume(task, repeated ? 0 : signal);
 }
 
 static void on_report(struct tracer *tracer, struct report report)
@@ -122,8 +121,10 @@ static void on_report(struct tracer *tracer, struct report report)
         on_event_stop(tracer, task, status);
     else if (is_call_stop(status) && task->hold)
         held_call_returned(task);
-    else if (event || is_call_stop(status))
-        resume(task, 0);
+    else if (is_call_stop(status))
+        watch_on_call_stop(supervisor, task);
+    else if (event)
+        task_resume(task, 0);
     else
         on_signal(tracer, task, WSTOPSIG(status));
 }

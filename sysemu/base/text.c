@@ -69,3 +69,21 @@ char *text_take(struct text *text)
     *text = (struct text){0};
     return data;
 }
+
+size_t text_replace(struct text *text, const char *from, const char *to)
+{
+    struct text result = {0};
+    const char *rest = text_string(text), *end = rest + text->length;
+    size_t count = 0, length = strlen(from);
+
+    for (const char *found; (found = memmem(rest, end - rest, from, length)); rest = found + length, count++) {
+        text_append(&result, rest, found - rest);
+        text_add(&result, to);
+    }
+    if (count) {
+        text_append(&result, rest, end - rest);
+        text_free(text);
+        *text = result;
+    }
+    return count;
+}

@@ -20,6 +20,9 @@ void text_add(struct text *text, const char *string);
 void text_format(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_set(struct text *text, const char *string);
 
+/* Replaces each `from`, which must not be empty, with `to`. Returns how many there were. */
+size_t text_replace(struct text *text, const char *from, const char *to);
+
 /* Sets the length to at most the capacity reserved. */
 void text_resize(struct text *text, size_t length);
 

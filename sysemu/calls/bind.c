@@ -26,6 +26,15 @@ static bool is_listed(const struct network *network, const struct endpoint *loca
            net_rules_find(&network->listen, &any6, type);
 }
 
+/* A server of the guest's there would be handed the real value. */
+static long check_secret_port(struct call *call, const struct endpoint *local, int type)
+{
+    if (type != SOCK_STREAM || !host_rules_local_secret(&call->sandbox->network.hosts, local->port))
+        return 0;
+    AUTO_FREE char *subject = endpoint_describe(local, type);
+    return call_deny(call, -EADDRINUSE, (struct denial){"a secret is sent to that port"}, subject);
+}
+
 /* One socket has one address. A dual-stack one gets IPv4's loopback, which more clients try. */
 static struct endpoint narrow(const struct network *network, const struct socket *socket,
                               const struct endpoint *wildcard)
@@ -60,6 +69,8 @@ static long bind_ip(struct call *call, const struct socket *socket, struct sockn
     describe_endpoint(call, &local, socket->type);
     if (!as_wished && !wildcard)
         return deny_listener(call, &wished, socket->type);
+    if (check_secret_port(call, &local, socket->type) < 0)
+        return -EADDRINUSE;
     /* With SO_REUSEPORT or SO_REUSEADDR, the kernel would hand over a share of the host's traffic. */
     if (local.port && network_host_shares(network, &local, socket->type))
         return -EADDRINUSE;
@@ -139,16 +150,16 @@ long sys_bind(struct call *call)
 static long check_listener(struct call *call, const struct socket *socket, struct sockname *name,
                            struct endpoint *local)
 {
-    *name = (struct sockname){.length = sizeof name->storage};
-    *local = (struct endpoint){0};
-    if (getsockname(socket->fd, &name->any, &name->length) < 0 ||
-        endpoint_from_name(local, name, socket->domain, socket->type) < 0)
+    if (endpoint_of_socket(local, socket->fd) < 0)
         return -EINVAL;
+    *name = sockname_of(local, socket->domain);
     describe_endpoint(call, local, socket->type);
     if (!endpoint_is_loopback(local) && !is_listed(&call->sandbox->network, local, socket->type))
         return -EACCES;
     /* The host may have started to listen on a shared port since the bind. */
-    return network_host_shares(&call->sandbox->network, local, socket->type) ? -EADDRINUSE : 0;
+    return network_host_shares(&call->sandbox->network, local, socket->type)
+               ? -EADDRINUSE
+               : check_secret_port(call, local, socket->type);
 }
 
 long sys_listen(struct call *call)

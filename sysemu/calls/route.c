@@ -2,10 +2,13 @@
 
 #include <arpa/inet.h>
 #include <linux/netlink.h>
+#include <stdio.h>
 
 #include "sysemu/base/files.h"
+#include "sysemu/calls/lookup.h"
 #include "sysemu/calls/paths.h"
 #include "sysemu/net/unix_names.h"
+#include "sysemu/numbers.h"
 
 int socket_option(int fd, int level, int name)
 {
@@ -42,6 +45,12 @@ bool socket_blocks(const struct socket *socket)
     return !(fcntl(socket->fd, F_GETFL) & O_NONBLOCK);
 }
 
+void socket_admit_ipv4(const struct socket *socket)
+{
+    if (socket->domain == AF_INET6)
+        setsockopt(socket->fd, SOL_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+}
+
 long read_sockname(struct call *call, uint64_t address, int length, struct sockname *name)
 {
     *name = (struct sockname){.length = length};
@@ -66,6 +75,31 @@ static long deny_endpoint(struct call *call, int error, const struct endpoint *e
     return call_deny(call, error, (struct denial){"not in network.allow", endpoint->port ? "--allow" : NULL}, subject);
 }
 
+/* `name` is what the address stands for, or NULL. Sets `route->carried` if a rule of the gateway's has it. */
+static long route_host(struct call *call, const struct socket *socket, const struct endpoint *to, const char *name,
+                       struct route *route)
+{
+    struct authority wanted = {.port = to->port};
+
+    snprintf(wanted.host, sizeof wanted.host, "%s", name ? name : endpoint_address(to).string);
+    call->event.host = name;
+    call->event.allowed_by =
+        socket->type == SOCK_STREAM ? host_rules_judge(&call->sandbox->network.hosts, &wanted).origin : NULL;
+    if (call->event.allowed_by)
+        route->carried = wanted;
+    if (call->event.allowed_by || !name)
+        return 0;
+    /* getaddrinfo connects a datagram socket to each answer, to sort them. It sends nothing. */
+    if (socket->type == SOCK_DGRAM && call->number == SYS_connect) {
+        call->event.action = false;
+        return -EACCES;
+    }
+    AUTO_FREE char *subject = authority_describe(&wanted);
+    struct denial why = {"not in network.allow", to->port ? "--allow" : NULL};
+    return call_deny(call, -EACCES, socket->type == SOCK_STREAM ? why : (struct denial){"UDP is not carried by name"},
+                     subject);
+}
+
 static long route_ip(struct call *call, const struct socket *socket, struct route *route)
 {
     struct network *network = &call->sandbox->network;
@@ -81,11 +115,18 @@ static long route_ip(struct call *call, const struct socket *socket, struct rout
     if (socket->type == SOCK_DGRAM)
         network_adopt(network, socket->fd); /* this binds it, and replies will come */
 
+    /* This comes first, so that no rule by address can open a way around an HTTP rule for that address. */
+    result = route_host(call, socket, &to, stand_ins_name(&network->stand_ins, &to), route);
+    if (result < 0 || route->carried.port)
+        return result;
+
     const struct net_rule *rule = net_rules_find(&network->allow, &to, socket->type);
-    if (!rule && !endpoint_is_loopback(&to))
-        return deny_endpoint(call, -EACCES, &to, socket->type);
     enum holder holder = endpoint_is_loopback(&to) ? network_holder(network, &to, socket->type) : HELD_BY_HOST;
     route->own = holder == HELD_BY_RUN;
+    if (!rule && !route->own && lookup_is_meant(network, &to, socket->type))
+        return lookup_route(call, socket, &to, route);
+    if (!rule && !endpoint_is_loopback(&to))
+        return deny_endpoint(call, -EACCES, &to, socket->type);
     call->event.allowed_by = rule ? rule->origin : NULL;
     if (!route->own && !rule) {
         if (holder == HELD_BY_HOST)

@@ -17,6 +17,9 @@ void socket_release(struct socket *socket);
 bool socket_blocks(const struct socket *socket);
 int socket_option(int fd, int level, int name);
 
+/* Picket's own addresses are IPv4. This has no effect once the socket is bound. */
+void socket_admit_ipv4(const struct socket *socket);
+
 static inline bool socket_is_ip(const struct socket *socket)
 {
     return socket->domain == AF_INET || socket->domain == AF_INET6;
@@ -29,8 +32,9 @@ void describe_endpoint(struct call *call, const struct endpoint *endpoint, int t
 /* Where the supervisor is to connect or send. */
 struct route {
     struct sockname name;
-    int file; /* the Unix socket file that `name` leads to, or -1 */
-    bool own; /* known to be one of the run's sockets */
+    int file;                 /* the Unix socket file that `name` leads to, or -1 */
+    bool own;                 /* known to be one of the run's sockets */
+    struct authority carried; /* if it has a port, only the gateway may go there, and `name` is as the guest gave it */
 };
 
 #define ROUTE_INIT ((struct route){.file = -1})

@@ -101,6 +101,8 @@ static long address_message(struct call *call, struct sending *sending)
         long result = route_find(call, socket, route);
         if (result < 0)
             return result;
+        if (route->carried.port) /* as where Fast Open is switched off, so that the client falls back on connect */
+            return -EOPNOTSUPP;
         sending->dropped = had_port && route_drops(socket, route);
         if (route->own) /* like traffic on a connection, this is not worth a line each */
             call->event.action = false;

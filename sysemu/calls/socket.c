@@ -6,7 +6,7 @@
 
 #include "sysemu/base/procfs.h"
 #include "sysemu/calls/calls.h"
-#include "sysemu/calls/route.h"
+#include "sysemu/calls/carry.h"
 #include "sysemu/net/unix_names.h"
 
 #define TYPE_MASK 0xf
@@ -132,6 +132,8 @@ long sys_connect(struct call *call)
         return -EISCONN;
     if (result < 0)
         return result;
+    if (route->carried.port)
+        return carry_connect(call, socket, route);
     return waits ? call_block(call, &connection->sequel) : connect_now(&connection->sequel);
 }
 
@@ -151,19 +153,21 @@ static bool is_unix(const char *path)
     return getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1) > 0 && starts_with(protocol, "UNIX");
 }
 
-/* Gives the name that the guest asked for, where the supervisor bound another. Nothing here is a secret. */
+/* Gives the name that the guest asked for, where the supervisor used another. Nothing here is a secret. */
 static long get_name(struct call *call, bool of_peer)
 {
     struct network *network = &call->sandbox->network;
     struct proc_path path = proc_fd_path(call->guest->caller.tid, int_arg(call, 0));
     struct sockname name = {.length = sizeof name.storage};
     struct endpoint wildcard, bound;
+    struct diversion diversion;
     struct stat status;
     AUTO_SOCKET struct socket socket = SOCKET_INIT;
 
     bool narrowed = !of_peer && stat(path.string, &status) == 0 && S_ISSOCK(status.st_mode) &&
                     network_is_narrowed(network, status.st_ino, &wildcard);
-    if (!narrowed && !(unix_has_aliases(network) && is_unix(path.string)))
+    bool diverted = of_peer && stand_ins_find_peer(&network->stand_ins, path.string, &diversion);
+    if (!narrowed && !diverted && !(unix_has_aliases(network) && is_unix(path.string)))
         return call_proceed();
     long result = socket_borrow(call, &socket);
     if (result == 0)
@@ -177,6 +181,8 @@ static long get_name(struct call *call, bool of_peer)
         wildcard.port = bound.port;
         endpoint_to_name(&wildcard, &name);
     }
+    if (diverted)
+        diversion_apply(&diversion, &name);
     return write_sockname(call, alias ? &alias->given : &name);
 }
 

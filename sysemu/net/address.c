@@ -44,6 +44,40 @@ void endpoint_to_name(const struct endpoint *endpoint, struct sockname *name)
     }
 }
 
+struct sockname sockname_of(const struct endpoint *endpoint, int family)
+{
+    struct sockname name = {.storage.ss_family = family,
+                            .length = family == AF_INET ? sizeof name.in : sizeof name.in6};
+    endpoint_to_name(endpoint, &name);
+    return name;
+}
+
+int endpoint_of_socket(struct endpoint *endpoint, int fd)
+{
+    struct sockname name = {.length = sizeof name.storage};
+    *endpoint = (struct endpoint){0};
+    if (getsockname(fd, &name.any, &name.length) < 0)
+        return or_errno(-1);
+    return endpoint_from_name(endpoint, &name, name.any.sa_family, SOCK_STREAM);
+}
+
+bool endpoint_read(struct endpoint *endpoint, const char *address, uint16_t port)
+{
+    uint8_t bytes[16];
+    int family = strchr(address, ':') ? AF_INET6 : AF_INET;
+    if (inet_pton(family, address, bytes) != 1)
+        return false;
+    *endpoint = endpoint_from_bytes(family, bytes, port);
+    return true;
+}
+
+struct address_text endpoint_address(const struct endpoint *endpoint)
+{
+    struct address_text text = {""};
+    inet_ntop(endpoint->family, endpoint->bytes, text.string, sizeof text.string);
+    return text;
+}
+
 struct endpoint endpoint_loopback(int family, uint16_t port)
 {
     return family == AF_INET ? (struct endpoint){AF_INET, {127, 0, 0, 1}, port}
@@ -68,11 +102,9 @@ bool endpoint_same_address(const struct endpoint *a, const struct endpoint *b)
 
 char *endpoint_describe(const struct endpoint *endpoint, int type)
 {
-    char address[INET6_ADDRSTRLEN];
     bool six = endpoint->family == AF_INET6;
-    inet_ntop(endpoint->family, endpoint->bytes, address, sizeof address);
-    return format_string("%s%s%s%s:%u", type == SOCK_DGRAM ? "udp://" : "", six ? "[" : "", address, six ? "]" : "",
-                         endpoint->port);
+    return format_string("%s%s%s%s:%u", type == SOCK_DGRAM ? "udp://" : "", six ? "[" : "",
+                         endpoint_address(endpoint).string, six ? "]" : "", endpoint->port);
 }
 
 /* Digits alone, from 0 to `most`. Otherwise -1. */
@@ -83,7 +115,7 @@ static long parse_number(const char *text, long most)
     return number <= most ? number : -1;
 }
 
-static int parse_ports(struct net_rule *rule, const char *text, struct error *error)
+int ports_parse(struct ports *ports, const char *text, struct error *error)
 {
     AUTO_FREE char *copy = copy_string(text);
     char *dash = strchr(copy, '-');
@@ -92,14 +124,20 @@ static int parse_ports(struct net_rule *rule, const char *text, struct error *er
     long first = parse_number(copy, UINT16_MAX), last = dash ? parse_number(dash + 1, UINT16_MAX) : first;
     if (first < 1 || last < first)
         return FAIL(error, "bad port '%s': give a number from 1 to 65535, or a range such as 8000-8100", text);
-    rule->network.port = first;
-    rule->last_port = last;
+    *ports = (struct ports){first, last};
     return 0;
 }
 
-static bool same_prefix(const uint8_t *a, const uint8_t *b, unsigned bits)
+bool ports_hold(struct ports ports, uint16_t port)
 {
-    return memcmp(a, b, bits / 8) == 0 && (bits % 8 == 0 || (a[bits / 8] ^ b[bits / 8]) >> (8 - bits % 8) == 0);
+    return ports.first ? port >= ports.first && port <= ports.last : port == 80 || port == 443;
+}
+
+bool endpoint_is_within(const struct endpoint *endpoint, const struct endpoint *network, unsigned bits)
+{
+    const uint8_t *a = endpoint->bytes, *b = network->bytes;
+    return endpoint->family == network->family && memcmp(a, b, bits / 8) == 0 &&
+           (bits % 8 == 0 || (a[bits / 8] ^ b[bits / 8]) >> (8 - bits % 8) == 0);
 }
 
 static int parse_network(struct net_rule *rule, char *text, struct error *error)
@@ -110,12 +148,8 @@ static int parse_network(struct net_rule *rule, char *text, struct error *error)
         *slash = '\0';
 
     int family = strchr(text, ':') ? AF_INET6 : AF_INET;
-    if (inet_pton(family, text, bytes) != 1) {
-        if (family == AF_INET && text[strspn(text, "0123456789.")])
-            return FAIL(error, "'%s' is a host name, and rules by name cannot be enforced; give an IP address%s", text,
-                        equal(text, "localhost") ? ", such as 127.0.0.1" : " or a CIDR");
-        return FAIL(error, "'%s' is not an IP address", text);
-    }
+    if (inet_pton(family, text, bytes) != 1)
+        return FAIL(error, "'%s' is not an IP address%s", text, equal(text, "localhost") ? "; give 127.0.0.1" : "");
     rule->network = endpoint_from_bytes(family, bytes, 0);
     long width = family == AF_INET ? 32 : 128, bits = slash ? parse_number(slash + 1, width) : width;
     if (rule->network.family != family)
@@ -154,7 +188,11 @@ int net_rule_parse(struct net_rule *rule, const char *text, struct error *error)
         *colon = '\0';
     if (parse_network(rule, address, error) < 0)
         return -1;
-    return colon ? parse_ports(rule, colon + 1, error) : 0;
+    struct ports ports = {0};
+    int result = colon ? ports_parse(&ports, colon + 1, error) : 0;
+    rule->network.port = ports.first;
+    rule->last_port = ports.last;
+    return result;
 }
 
 int net_rule_parse_listener(struct net_rule *rule, const char *text, struct error *error)
@@ -168,8 +206,6 @@ int net_rule_parse_listener(struct net_rule *rule, const char *text, struct erro
 
 bool net_rule_matches(const struct net_rule *rule, const struct endpoint *endpoint, int type)
 {
-    bool port = rule->network.port ? endpoint->port >= rule->network.port && endpoint->port <= rule->last_port
-                                   : endpoint->port == 80 || endpoint->port == 443;
-    return port && rule->type == type && rule->network.family == endpoint->family &&
-           same_prefix(rule->network.bytes, endpoint->bytes, rule->prefix);
+    return ports_hold((struct ports){rule->network.port, rule->last_port}, endpoint->port) && rule->type == type &&
+           endpoint_is_within(endpoint, &rule->network, rule->prefix);
 }

@@ -32,14 +32,36 @@ int endpoint_from_name(struct endpoint *endpoint, const struct sockname *name, i
 /* Writes it back, in the family that the name had. */
 void endpoint_to_name(const struct endpoint *endpoint, struct sockname *name);
 
+/* For a socket of `family`, which must be AF_INET6 if the endpoint's is. */
+struct sockname sockname_of(const struct endpoint *endpoint, int family);
+
+/* The local end of an IP socket. Returns 0 or a negative errno. */
+int endpoint_of_socket(struct endpoint *endpoint, int fd);
+
+/* To and from an address as inet_ntop writes it. */
+struct address_text {
+    char string[INET6_ADDRSTRLEN];
+};
+struct address_text endpoint_address(const struct endpoint *endpoint);
+bool endpoint_read(struct endpoint *endpoint, const char *address, uint16_t port);
+
 struct endpoint endpoint_from_bytes(int family, const void *bytes, uint16_t port);
 struct endpoint endpoint_loopback(int family, uint16_t port);
 bool endpoint_is_loopback(const struct endpoint *endpoint);
 bool endpoint_is_wildcard(const struct endpoint *endpoint);
 bool endpoint_same_address(const struct endpoint *a, const struct endpoint *b);
+bool endpoint_is_within(const struct endpoint *endpoint, const struct endpoint *network, unsigned bits);
 
 /* As a rule would name it, for the caller to free. */
 char *endpoint_describe(const struct endpoint *endpoint, int type);
+
+struct ports {
+    uint16_t first, last; /* 0 means 80 and 443 */
+};
+
+/* PORT[-PORT]. */
+int ports_parse(struct ports *ports, const char *text, struct error *error);
+bool ports_hold(struct ports ports, uint16_t port);
 
 struct net_rule {
     struct endpoint network; /* `port` is the first; 0 means 80 and 443 */

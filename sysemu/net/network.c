@@ -12,6 +12,26 @@ struct own_socket {
     struct endpoint wildcard;
 };
 
+/* "localhost" is the one name that is no business of the gateway's. */
+static int add_address_rule(struct net_rules *rules, const struct setting *setting, struct error *error)
+{
+    struct host_pattern localhost;
+    bool by_name = rule_is_by_name(setting->value);
+
+    if (by_name && host_pattern_parse(&localhost, setting->value, error) < 0)
+        return -1;
+    for (int i = 0; by_name && i < 2; i++)
+        *APPEND(rules->items, rules->count) =
+            (struct net_rule){endpoint_loopback(i ? AF_INET6 : AF_INET, localhost.ports.first), localhost.ports.last,
+                              i ? 128 : 32, SOCK_STREAM, setting->origin};
+    if (by_name)
+        return 0;
+    struct net_rule *rule = APPEND(rules->items, rules->count);
+    int result = net_rule_parse(rule, setting->value, error);
+    rule->origin = setting->origin;
+    return result;
+}
+
 int network_init(struct network *network, const struct policy *policy, struct error *error)
 {
     *network = (struct network){.secret = random_number(), .sweep_at = FIRST_SWEEP, .sweep_aliases_at = FIRST_SWEEP};
@@ -20,14 +40,18 @@ int network_init(struct network *network, const struct policy *policy, struct er
             AUTO_FREE char *real = setting->value[0] == '/' ? realpath(setting->value, NULL) : NULL;
             const char *name = real ? real : setting->value;
             map_put(&network->host_sockets, name, strlen(name), setting->origin);
-        } else if (setting->key == KEY_ALLOW || setting->key == KEY_LISTEN) {
-            struct net_rules *rules = setting->key == KEY_ALLOW ? &network->allow : &network->listen;
-            struct net_rule *rule = APPEND(rules->items, rules->count);
-            if (net_rule_parse(rule, setting->value, error) < 0)
+        } else if (host_rules_take(setting)) {
+            if (host_rules_add(&network->hosts, setting, error) < 0)
                 return FAIL_IN(error, setting->origin);
-            rule->origin = setting->origin;
+        } else if (setting->key == KEY_ALLOW || setting->key == KEY_LISTEN) {
+            if (add_address_rule(setting->key == KEY_ALLOW ? &network->allow : &network->listen, setting, error) < 0)
+                return FAIL_IN(error, setting->origin);
         }
     }
+    resolver_open(&network->resolver, &network->hosts, &network->stand_ins);
+    if (network->hosts.count && network->resolver.socket < 0)
+        return FAIL(error, "%s: rules by name need the loopback interface, and it is down",
+                    network->hosts.items->origin);
     return 0;
 }
 
@@ -35,6 +59,9 @@ void network_free(struct network *network)
 {
     free(network->allow.items);
     free(network->listen.items);
+    resolver_close(&network->resolver);
+    stand_ins_free(&network->stand_ins);
+    host_rules_free(&network->hosts);
     map_clear(&network->host_sockets, NULL);
     map_clear(&network->own, free);
     map_clear(&network->aliases, free);

@@ -4,8 +4,7 @@
 #include <pthread.h>
 
 #include "sysemu/base/map.h"
-#include "sysemu/net/address.h"
-#include "sysemu/policy/policy.h"
+#include "sysemu/net/resolver.h"
 
 /* Nothing tells the supervisor of a close, so its tables of sockets are swept whenever they have doubled. The young
  * are spared, since the kernel may not list them yet. */
@@ -20,6 +19,12 @@ struct network {
     struct net_rules allow, listen;
     struct map host_sockets; /* a real path or "@name", to the rule's origin */
     uint64_t secret;         /* in the host's names for the run's Unix sockets */
+
+    struct host_rules hosts;
+    struct stand_ins stand_ins;
+    struct resolver resolver;
+    int gateway;                    /* the socket to it, if `hosts` has a rule; not the network's to close */
+    _Atomic int64_t slow_until[64]; /* see calls/carry.c */
 
     pthread_mutex_t lock;
     struct map own; /* IP sockets that can receive, by inode */

@@ -4,7 +4,6 @@
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
 #include <netinet/tcp.h>
-#include <stdio.h>
 
 static void add(struct receivers *found, struct receiver receiver, uint16_t port)
 {
@@ -81,15 +80,19 @@ static bool decode_line(char *line, int family, struct receiver *receiver, long 
     return true;
 }
 
-int receivers_from_proc(int family, int type, uint16_t port, struct receivers *found)
+FILE *receivers_open_table(int family, int type)
 {
     AUTO_FREE char *path =
         format_string("/proc/net/%s%s", type == SOCK_STREAM ? "tcp" : "udp", family == AF_INET ? "" : "6");
+    return fopen(path, "re");
+}
+
+void receivers_from_table(FILE *table, int family, int type, uint16_t port, struct receivers *found)
+{
     char line[512];
 
-    FILE *table = fopen(path, "re");
-    if (!table)
-        return errno == ENOENT && family == AF_INET6 ? 0 : or_errno(-1);
+    fflush(table); /* so that a rewind reads the kernel's table anew, and not the buffer */
+    rewind(table);
     while (fgets(line, sizeof line, table)) {
         struct receiver receiver;
         long state;
@@ -99,6 +102,14 @@ int receivers_from_proc(int family, int type, uint16_t port, struct receivers *f
             break; /* listeners come first */
         add(found, receiver, port);
     }
+}
+
+int receivers_from_proc(int family, int type, uint16_t port, struct receivers *found)
+{
+    FILE *table = receivers_open_table(family, type);
+    if (!table)
+        return errno == ENOENT && family == AF_INET6 ? 0 : or_errno(-1);
+    receivers_from_table(table, family, type, port, found);
     fclose(table);
     return 0;
 }

@@ -1,6 +1,8 @@
 /* Asking the kernel which sockets would receive what is sent to a port. */
 #pragma once
 
+#include <stdio.h>
+
 #include "sysemu/net/address.h"
 
 struct receiver {
@@ -22,6 +24,10 @@ int receivers_find(int type, uint16_t port, struct receivers *found);
 /* The two sources that it tries, in this order. */
 int receivers_from_netlink(int family, int type, uint16_t port, struct receivers *found);
 int receivers_from_proc(int family, int type, uint16_t port, struct receivers *found);
+
+/* The halves of the second, for a process that can open no file later. NULL sets errno. */
+FILE *receivers_open_table(int family, int type);
+void receivers_from_table(FILE *table, int family, int type, uint16_t port, struct receivers *found);
 
 void receivers_free(struct receivers *found);
 

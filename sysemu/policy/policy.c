@@ -1,14 +1,20 @@
 #include "sysemu/policy/policy.h"
 
+#include "sysemu/base/links.h"
 #include "sysemu/base/path.h"
+
+void setting_free(struct setting *setting)
+{
+    free(setting->value);
+    free(setting->second);
+    free(setting->directory);
+    free(setting->origin);
+}
 
 void policy_free(struct policy *policy)
 {
-    FOR_EACH(setting, policy->settings, policy->count) {
-        free(setting->value);
-        free(setting->second);
-        free(setting->origin);
-    }
+    FOR_EACH(setting, policy->settings, policy->count)
+        setting_free(setting);
     FOR_EACH(source, policy->sources, policy->source_count)
         free(*source);
     free(policy->settings);
@@ -25,6 +31,22 @@ const char *policy_value(const struct policy *policy, enum key key)
     return value;
 }
 
+const struct setting *policy_secret_field(const struct policy *policy, const char *name, enum key key)
+{
+    const struct setting *found = NULL;
+    FOR_EACH(setting, policy->settings, policy->count)
+        if (setting->key == key && equal(setting->value, name))
+            found = setting;
+    return found;
+}
+
+const struct setting *policy_secret_source(const struct policy *policy, const char *name)
+{
+    const struct setting *file = policy_secret_field(policy, name, KEY_SECRET_FILE);
+    const struct setting *command = policy_secret_field(policy, name, KEY_SECRET_COMMAND);
+    return !file || (command && command > file) ? command : file;
+}
+
 static bool holds(const char *tree, const char *path, const char *but_not)
 {
     return tree && path_below(tree, path) && !(but_not && path_below(tree, but_not));
@@ -38,4 +60,13 @@ bool policy_lets_write(const struct policy *policy, const char *workspace, const
             return true;
     }
     return holds(workspace, path, but_not);
+}
+
+bool policy_lets_redirect(const struct policy *policy, const char *workspace, const char *path)
+{
+    AUTO_TRAIL struct trail trail = trail_follow(path);
+    FOR_EACH(link, trail.links, trail.count)
+        if (policy_lets_write(policy, workspace, link->path, NULL))
+            return true;
+    return policy_lets_write(policy, workspace, trail.real, NULL);
 }

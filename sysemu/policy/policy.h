@@ -14,18 +14,28 @@ enum key {
     KEY_ALLOW,
     KEY_SOCKET,
     KEY_LISTEN,
+    KEY_HOST,
+    KEY_HTTP,
+    KEY_PROXY,
+    KEY_UPSTREAM_CA,
     KEY_ENV_PASS,
     KEY_ENV_SET,
     KEY_AUDIT_LEVEL,
     KEY_PTRACE,
+    KEY_SECRET, /* one of a secret's hosts. It and the keys below are the fields of an entry of `secrets`. */
+    KEY_SECRET_FILE,
+    KEY_SECRET_COMMAND,
+    KEY_SECRET_TTL,
+    KEY_SECRET_OPTIONAL,
     KEY_COUNT,
 };
 
 struct setting {
     enum key key;
-    char *value;  /* a host path is absolute; for KEY_ENV_SET, the variable's name */
-    char *second; /* where a path is shown, or a variable's value; else NULL */
-    char *origin; /* "FILE:LINE", or the flag as typed */
+    char *value;     /* a host path is absolute; of a map's entry or a secret's field, the name */
+    char *second;    /* where a path is shown, or the value of such an entry or field; else NULL */
+    char *directory; /* where a secret's command runs; else NULL */
+    char *origin;    /* "FILE:LINE", or the flag as typed */
     bool builtin;
 };
 
@@ -36,14 +46,24 @@ struct policy {
     size_t source_count;
 };
 
+void setting_free(struct setting *setting);
 void policy_free(struct policy *policy);
 
 /* The value that holds for a key with one value, or NULL. */
 const char *policy_value(const struct policy *policy, enum key key);
 
+/* The last setting of this key for a secret, or NULL. */
+const struct setting *policy_secret_field(const struct policy *policy, const char *name, enum key key);
+
+/* Its last file or command, or NULL if the value is the variable's. */
+const struct setting *policy_secret_source(const struct policy *policy, const char *name);
+
 /* Whether the workspace or a tree of files.write holds real path `path`, and does not hold `but_not`, which may be
  * NULL. */
 bool policy_lets_write(const struct policy *policy, const char *workspace, const char *path, const char *but_not);
+
+/* Whether a guest could write what absolute `path` leads to, or a link on the way. */
+bool policy_lets_redirect(const struct policy *policy, const char *workspace, const char *path);
 
 /* Why a call was refused, and what would allow it. The strings outlive the run. */
 struct denial {

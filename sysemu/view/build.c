@@ -81,7 +81,7 @@ static int open_mount(struct builder *builder, struct mount *mount)
 
     if (mount->kind == MOUNT_SCAFFOLD)
         return 0;
-    if (mount->kind == MOUNT_PRIVATE) {
+    if (mount->kind == MOUNT_PRIVATE && mount->writable) {
         mkdir(mount->host, 0700);
         chmod(mount->host, equal(mount->path, builder->home) ? 0700 : 01777);
     }

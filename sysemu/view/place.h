@@ -22,6 +22,7 @@ struct hints {
 struct caller {
     pid_t pid, tid;
     struct hints *hints;
+    const char *exe;
 };
 
 enum ending { ENDS_IN_NAME, ENDS_IN_DOT, ENDS_IN_DOT_DOT, ENDS_WITHOUT_NAME /* "/", a descriptor or a magic link */ };

@@ -69,6 +69,24 @@ static void wish_standard(struct plan *plan, const struct view_places *places)
     }
 }
 
+/* It goes where the path really leads, so that every link to that finds it. What the guest may write stays its own. */
+static int wish_overlay(struct plan *plan, const struct policy *policy, const struct view_places *places,
+                        const struct overlay *overlay, struct error *error)
+{
+    AUTO_TRAIL struct trail trail = trail_follow(overlay->path);
+    AUTO_FREE char *host = format_string("%s/overlay-%zu", places->private_dir, plan->count);
+
+    if (policy_lets_redirect(policy, places->workspace, overlay->path))
+        return 0;
+    AUTO_CLOSE int fd = or_errno(open(host, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+    int result = fd < 0 ? fd : write_all(fd, overlay->content.data, overlay->content.length);
+    if (result < 0)
+        return FAIL(error, "cannot write the view's %s: %s", overlay->path, strerror(-result));
+    wish_links(plan, &trail);
+    wish(plan, RANK_STANDARD, MOUNT_PRIVATE, trail.real, host);
+    return 0;
+}
+
 /* A built-in path that this host lacks is left out, and so is one that would uncover the home directory. */
 static void wish_builtin(struct plan *plan, const struct setting *setting, const char *path, const char *workspace)
 {
@@ -133,6 +151,9 @@ int plan_make(struct plan *plan, const struct policy *policy, const struct view_
               struct error *error)
 {
     wish_standard(plan, places);
+    FOR_EACH(overlay, places->overlays.items, places->overlays.count)
+        if (wish_overlay(plan, policy, places, overlay, error) < 0)
+            return -1;
     const char *trees[] = {places->workspace, shield->outside_git_dir};
     FOR_EACH(tree, trees, trees[1] ? 2 : 1) {
         struct mount *mount = wish(plan, RANK_WORKSPACE, MOUNT_HOST, *tree, *tree);

@@ -44,7 +44,7 @@ const struct mount *view_mount_at(const struct view *view, const char *path, con
 bool view_has_own(const struct view *view, const char *path)
 {
     const struct mount *mount = path[0] == '/' ? view_mount_at(view, path, NULL) : NULL;
-    if (!mount || mount->kind != MOUNT_PRIVATE)
+    if (!mount || mount->kind != MOUNT_PRIVATE || !mount->writable)
         return false;
 
     const char *below = path_below(mount->path, path), *cursor = below;
@@ -92,4 +92,20 @@ void view_free(struct view *view)
     free(view->private_dirs[1]);
     map_clear(&view->by_host, NULL);
     terminals_free(&view->terminals);
+}
+
+struct text *overlays_add(struct overlays *overlays, const char *path)
+{
+    struct overlay *overlay = APPEND(overlays->items, overlays->count);
+    overlay->path = copy_string(path);
+    return &overlay->content;
+}
+
+void overlays_free(struct overlays *overlays)
+{
+    FOR_EACH(overlay, overlays->items, overlays->count) {
+        free(overlay->path);
+        text_free(&overlay->content);
+    }
+    free(overlays->items);
 }

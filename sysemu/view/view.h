@@ -14,7 +14,7 @@
 
 enum mount_kind {
     MOUNT_HOST,
-    MOUNT_PRIVATE,  /* a directory that lasts as long as the run */
+    MOUNT_PRIVATE,  /* a directory or an overlay, which lasts as long as the run */
     MOUNT_SCAFFOLD, /* a link, or a directory that only leads to other mounts; made on disk when first needed */
     MOUNT_PROC,
     MOUNT_PTS,
@@ -67,12 +67,26 @@ struct view {
     pthread_mutex_t lock; /* for making scaffolds, for the deep files, and for every `struct hints` */
 };
 
+/* Files that Picket writes, and shows read-only in place of the host's. */
+struct overlays {
+    struct overlay {
+        char *path;
+        struct text content;
+    } * items;
+    size_t count;
+};
+
+/* Returns the content, to be filled in before the next is added. */
+struct text *overlays_add(struct overlays *overlays, const char *path);
+void overlays_free(struct overlays *overlays);
+
 /* Where things are on the host. All are real, clean paths but `home`, which is as the user spells it. */
 struct view_places {
     const char *workspace;
     const char *home;
     const char *private_dir; /* an empty directory, for the private mounts and the scaffold */
     const char *private_shm;
+    struct overlays overlays;
 };
 
 /* Adds to the shield as well: the trees that mounts show are pinned. */

@@ -1,0 +1,45 @@
+#include "supervisor/audit/fields.h"
+
+#include "sysemu/base/escape.h"
+
+void add_number(struct text *line, const char *name, long number)
+{
+    text_format(line, ",\"%s\":%ld", name, number);
+}
+
+void add_string(struct text *line, const char *name, const char *string)
+{
+    if (!string || !*string)
+        return;
+    text_format(line, ",\"%s\":", name);
+    escape_json(line, string);
+    if (is_utf8(string))
+        return;
+    text_format(line, ",\"%s_hex\":\"", name);
+    escape_hex(line, string, strlen(string));
+    text_add(line, "\"");
+}
+
+void add_list(struct text *line, const char *name, const struct text *strings)
+{
+    const char *start = text_string(strings), *end = start + strings->length;
+    bool exact = true;
+
+    if (start == end)
+        return;
+    text_format(line, ",\"%s\":", name);
+    for (const char *string = start; string < end; string += strlen(string) + 1) {
+        text_add(line, string == start ? "[" : ",");
+        escape_json(line, string);
+        exact &= is_utf8(string);
+    }
+    text_add(line, "]");
+    if (exact)
+        return;
+    text_format(line, ",\"%s_hex\":", name);
+    for (const char *string = start; string < end; string += strlen(string) + 1) {
+        text_add(line, string == start ? "[\"" : "\",\"");
+        escape_hex(line, string, strlen(string));
+    }
+    text_add(line, "\"]");
+}

@@ -1,0 +1,46 @@
+/* The supervisor's side of the gateway and the resolver. The functions are in the order in which a run calls them. */
+#pragma once
+
+#include "supervisor/audit/audit.h"
+#include "supervisor/egress/secrets.h"
+#include "supervisor/setup/environment.h"
+
+struct egress {
+    bool needed, inspects; /* a rule needs the gateway; one has it end TLS */
+    struct secrets secrets;
+    const char *proxy, *no_proxy; /* or NULL */
+    char *program;                /* picket-gateway's path */
+    int program_fd, roots, extra_roots;
+
+    pid_t gateway; /* 0 before its start and after its end */
+    int control;
+    char *ca_pem;
+
+    struct audit *audit;
+    struct resolver *resolver;
+    pthread_t listener;
+    int stop; /* an eventfd, once the listener runs */
+};
+
+#define EGRESS_INIT                                                                                                    \
+    ((struct egress){.secrets.keeper = -1, .program_fd = -1, .roots = -1, .extra_roots = -1, .control = -1, .stop = -1})
+
+/* Reads what only the user who started Picket may be able to. */
+int egress_load(struct egress *egress, const struct secrets_request *request, struct error *error);
+
+/* Starts the gateway, if a rule needs it. Call as the run's own identity, and before Landlock. */
+int egress_start(struct egress *egress, const struct policy *policy, struct error *error);
+
+/* Gives the guest its stand-ins and its trust, and takes from it every value that it must not have. */
+void egress_furnish(const struct egress *egress, char **command, struct environment *environment,
+                    struct overlays *overlays, struct audit *audit);
+
+/* Starts the thread that answers queries and logs what the gateway reports. Call once the log has its start. */
+int egress_listen(struct egress *egress, struct resolver *resolver, struct audit *audit, struct error *error);
+
+/* For the tracer, which reaps every child. If that was the gateway, says so. */
+void egress_note_end(struct egress *egress, pid_t pid, int wait_status);
+
+/* Lets the gateway finish, and logs the last that it has to say. */
+void egress_stop(struct egress *egress);
+void egress_free(struct egress *egress);

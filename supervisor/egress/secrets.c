@@ -1,0 +1,140 @@
+#include "supervisor/egress/secrets.h"
+
+#include "filters/keys.h"
+#include "supervisor/egress/minting.h"
+#include "sysemu/base/files.h"
+#include "sysemu/base/map.h"
+#include "sysemu/base/path.h"
+
+/* A stand-in as long as the value lets a response keep its length, if that leaves enough of it random. */
+enum { SHORTEST_STAND_IN = 24, USUAL_STAND_IN = 32, COMPLAINT_SHOWN = 500 };
+
+static void make_stand_in(struct held_secret *secret)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+    size_t length = secret->value.length < SHORTEST_STAND_IN ? USUAL_STAND_IN : secret->value.length;
+
+    text_add(&secret->stand_in, "picket");
+    while (secret->stand_in.length < length)
+        text_append(&secret->stand_in, &letters[random_number() % strlen(letters)], 1);
+}
+
+static char *trusted_path(const struct secrets_request *request)
+{
+    const char *next = getenv("PATH") ? getenv("PATH") : "";
+    struct text path = {0};
+
+    for (size_t length; (length = strcspn(next += strspn(next, ":"), ":")); next += length) {
+        AUTO_FREE char *entry = copy_bytes(next, length);
+        if (entry[0] == '/' && !policy_lets_redirect(request->policy, request->workspace, entry))
+            text_format(&path, "%s%s", path.length ? ":" : "", entry);
+    }
+    text_add(&path, path.length ? "" : "/usr/bin:/bin");
+    return text_take(&path);
+}
+
+/* What a line of shell will touch cannot be known, but the plain mistake of naming a script in the workspace can. */
+static int check_command(const struct secrets_request *request, const struct setting *command, struct error *error)
+{
+    static const char separators[] = " \t\n'\"`;|&()<>=";
+    struct source source = {.directory = command->directory, .home = request->home};
+    AUTO_TEXT struct text line = {0};
+
+    if (policy_lets_redirect(request->policy, request->workspace, command->directory))
+        return FAIL(error, "its command would run in %s, which the guest could write", command->directory);
+    text_add(&line, command->second);
+    text_replace(&line, "$HOME", "~");
+    text_replace(&line, "${HOME}", "~");
+    const char *next = line.data;
+    for (size_t length; (length = strcspn(next += strspn(next, separators), separators)); next += length) {
+        AUTO_FREE char *word = copy_bytes(next, length), *path = source_path(&source, word);
+        if (policy_lets_redirect(request->policy, request->workspace, path))
+            return FAIL(error, "its command names %s, which the guest could write", path);
+    }
+    return 0;
+}
+
+static int run_command(const struct minting *minting, const struct setting *command, struct text *value,
+                       struct error *error)
+{
+    AUTO_TEXT struct text complaints = {0};
+    if (minting_run(minting, command, value, &complaints, error) == 0)
+        return 0;
+    AUTO_FREE char *message = copy_string(error->message);
+    int shown = smaller(strcspn(text_string(&complaints), "\n"), COMPLAINT_SHOWN);
+    /* If it printed a value, it may have repeated it there. */
+    return value->length || !shown ? -1 : FAIL(error, "%s: %.*s", message, shown, complaints.data);
+}
+
+/* -1 is for a value that is missing, and -2 for a rule that would be unsafe. */
+static int fetch(const struct secrets_request *request, const struct minting *minting, const struct setting *source,
+                 struct held_secret *secret, struct error *error)
+{
+    if (!source) {
+        const char *value = getenv(secret->name);
+        if (!value)
+            return FAIL(error, "the variable is not set");
+        text_add(&secret->value, value);
+    } else if (source->key == KEY_SECRET_COMMAND) {
+        return check_command(request, source, error) < 0 ? -2 : run_command(minting, source, &secret->value, error);
+    } else if (policy_lets_redirect(request->policy, request->workspace, source->second)) {
+        error_set(error, "the guest could write %s; keep it outside the workspace and all that is writable",
+                  source->second);
+        return -2;
+    } else {
+        int result = read_file(AT_FDCWD, source->second, LONGEST_SECRET + 2, &secret->value);
+        if (result < 0)
+            return FAIL(error, "%s: %s", source->second, result == -EINVAL ? "not a regular file" : strerror(-result));
+    }
+    return secret_value_check(&secret->value, error);
+}
+
+static int load(struct secrets *secrets, const struct secrets_request *request, const struct minting *minting,
+                const struct setting *first, struct error *error)
+{
+    const struct policy *policy = request->policy;
+    const struct setting *source = policy_secret_source(policy, first->value);
+    const struct setting *ttl = policy_secret_field(policy, first->value, KEY_SECRET_TTL);
+    const struct setting *optional = policy_secret_field(policy, first->value, KEY_SECRET_OPTIONAL);
+    struct held_secret secret = {first->value, ttl && setting_is_live(policy, ttl) ? ttl->second : "0"};
+
+    int result = fetch(request, minting, source, &secret, error);
+    if (result == 0) {
+        make_stand_in(&secret);
+        *APPEND(secrets->items, secrets->count) = secret;
+        return 0;
+    }
+    text_free(&secret.value);
+    if (result == -1 && optional && equal(optional->second, "true"))
+        return 0;
+    AUTO_FREE char *context = format_string("%s: the secret %s", (source ? source : first)->origin, first->value);
+    return FAIL_IN(error, context);
+}
+
+int secrets_load(struct secrets *secrets, const struct secrets_request *request, struct error *error)
+{
+    const struct policy *policy = request->policy;
+    AUTO_FREE char *path = policy_value(policy, KEY_SECRET_COMMAND) ? trusted_path(request) : NULL;
+    struct minting minting = {policy, path, request->umask};
+    struct map seen = {0};
+    int result = 0;
+
+    FOR_EACH(setting, policy->settings, result == 0 ? policy->count : 0)
+        if (setting->key == KEY_SECRET && !map_put(&seen, setting->value, strlen(setting->value), setting))
+            result = load(secrets, request, &minting, setting, error);
+    map_clear(&seen, NULL);
+    FOR_EACH(secret, secrets->items, result == 0 && secrets->keeper < 0 ? secrets->count : 0)
+        if (!equal(secret->ttl, "0") && (secrets->keeper = minting_start_keeper(&minting, error)) < 0)
+            return -1;
+    return result;
+}
+
+void secrets_free(struct secrets *secrets)
+{
+    FOR_EACH(secret, secrets->items, secrets->count) {
+        text_free(&secret->value);
+        text_free(&secret->stand_in);
+    }
+    free(secrets->items);
+    close_fd(&secrets->keeper);
+}

@@ -1,0 +1,159 @@
+/* Finding the gateway, starting it and telling it the rules. */
+#include "supervisor/egress/egress.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "supervisor/egress/trust_files.h"
+#include "sysemu/base/path.h"
+#include "sysemu/net/proxy.h"
+#include "sysemu/net/wire.h"
+
+static const char *variable(const char *lower, const char *upper)
+{
+    const char *value = getenv(upper);
+    value = value && *value ? value : getenv(lower);
+    return value && *value ? value : NULL;
+}
+
+static int find_proxy(struct egress *egress, const struct policy *policy, struct error *error)
+{
+    __attribute__((cleanup(proxy_free))) struct proxy proxy = {0};
+
+    egress->no_proxy = variable("no_proxy", "NO_PROXY");
+    egress->proxy = policy_value(policy, KEY_PROXY);
+    if (!egress->proxy)
+        egress->proxy = variable("https_proxy", "HTTPS_PROXY");
+    if (!egress->needed || !egress->proxy || proxy_parse(&proxy, egress->proxy, error) == 0)
+        return 0;
+    AUTO_FREE char *cause = copy_string(error->message);
+    return FAIL(error, "HTTPS_PROXY: %s; give --upstream-proxy URL, or --upstream-proxy none to go direct", cause);
+}
+
+static int open_roots(struct egress *egress, const struct secrets_request *request, struct error *error)
+{
+    const char *extra = policy_value(request->policy, KEY_UPSTREAM_CA), *site = getenv("SSL_CERT_FILE");
+    struct stat status;
+
+    if (extra && policy_lets_redirect(request->policy, request->workspace, extra))
+        return FAIL(
+            error,
+            "the guest could write the upstream CA file %s; keep it outside the workspace and all that is writable",
+            extra);
+    if (extra && ((egress->extra_roots = open(extra, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0 ||
+                  fstat(egress->extra_roots, &status) < 0))
+        return FAIL(error, "the upstream CA file %s: %s", extra, strerror(errno));
+    if (extra && !S_ISREG(status.st_mode))
+        return FAIL(error, "the upstream CA file %s is not a regular file", extra);
+    if (!site || site[0] != '/' || access(site, R_OK) < 0 ||
+        policy_lets_redirect(request->policy, request->workspace, site))
+        site = trust_files_system_bundle();
+    egress->roots = site && egress->inspects ? open(site, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    return 0;
+}
+
+int egress_load(struct egress *egress, const struct secrets_request *request, struct error *error)
+{
+    AUTO_TEXT struct text self = {0};
+
+    FOR_EACH(setting, request->policy->settings, request->policy->count) {
+        egress->needed |= setting->key != KEY_HOST && host_rules_take(setting);
+        egress->inspects |= setting->key == KEY_HTTP || setting->key == KEY_SECRET;
+    }
+    if (read_link(AT_FDCWD, "/proc/self/exe", &self) == 0)
+        path_extend(&self, "../picket-gateway");
+    egress->program = text_take(&self);
+    egress->program_fd = egress->needed ? open(egress->program, O_PATH | O_CLOEXEC) : -1;
+    if (egress->needed && egress->program_fd < 0)
+        return FAIL(error, "rules by name, HTTP rules and secrets need %s: %s", egress->program, strerror(errno));
+    if (find_proxy(egress, request->policy, error) < 0 || open_roots(egress, request, error) < 0)
+        return -1;
+    return secrets_load(&egress->secrets, request, error);
+}
+
+/* It gets a session of its own, so that Ctrl-C and Ctrl-Z are for the command alone. */
+static _Noreturn void become_gateway(const struct egress *egress, int control)
+{
+    const char *libraries = getenv("LD_LIBRARY_PATH");
+    char *environment[] = {libraries ? format_string("LD_LIBRARY_PATH=%s", libraries) : NULL, NULL};
+    int program = fcntl(egress->program_fd, F_DUPFD_CLOEXEC, GATEWAY_CONTROL_FD + 1);
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+    if (setsid() >= 0 && chdir("/") == 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(nothing, STDOUT_FILENO) >= 0 &&
+        dup2(control, GATEWAY_CONTROL_FD) >= 0 && fcntl(GATEWAY_CONTROL_FD, F_SETFD, 0) == 0)
+        fexecve(program, (char *[]){"picket-gateway", NULL}, environment);
+    AUTO_FREE char *message = format_string("cannot run %s: %s", egress->program, strerror(errno));
+    wire_send(control, WIRE_LIST("failed", message), NULL, 0);
+    _exit(EXIT_PICKET);
+}
+
+static int send_file(const struct egress *egress, const char *kind, int *fd)
+{
+    int result = *fd < 0 ? 0 : wire_send(egress->control, &kind, 1, fd, 1);
+    close_fd(fd);
+    return result;
+}
+
+static int configure(struct egress *egress, const struct policy *policy)
+{
+    int control = egress->control, result = 0;
+
+    FOR_EACH(setting, policy->settings, result == 0 ? policy->count : 0)
+        if (host_rules_take(setting))
+            result = wire_send(
+                control,
+                WIRE_LIST("rule", decimal(setting->key).string, setting->value, setting->second, setting->origin), NULL,
+                0);
+    FOR_EACH(secret, egress->secrets.items, result == 0 ? egress->secrets.count : 0)
+        result = wire_send(control,
+                           WIRE_LIST("secret", secret->name, secret->stand_in.data, secret->value.data, secret->ttl),
+                           NULL, 0);
+    if (result == 0 && egress->proxy)
+        result = wire_send(control, WIRE_LIST("proxy", egress->proxy, egress->no_proxy), NULL, 0);
+    if (result == 0)
+        result = send_file(egress, "keeper", &egress->secrets.keeper);
+    if (result == 0)
+        result = send_file(egress, "trust", &egress->roots);
+    if (result == 0)
+        result = send_file(egress, "extra-trust", &egress->extra_roots);
+    return result < 0 ? result : wire_send(control, WIRE_LIST("start", PICKET_VERSION), NULL, 0);
+}
+
+int egress_start(struct egress *egress, const struct policy *policy, struct error *error)
+{
+    int ends[2];
+
+    if (!egress->needed)
+        return 0;
+    signal(SIGCHLD, SIG_DFL);
+    pid_t pid = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
+    if (pid < 0)
+        return FAIL(error, "cannot start the gateway: %s", strerror(errno));
+    if (pid == 0)
+        become_gateway(egress, ends[1]);
+    close(ends[1]);
+    close_fd(&egress->program_fd);
+    egress->gateway = pid;
+    egress->control = ends[0];
+
+    if (configure(egress, policy) == -EMSGSIZE)
+        return FAIL(error, "a network rule, or NO_PROXY, is over 64 KiB");
+    AUTO_FREE struct packet *answer = allocate(sizeof *answer);
+    /* If it left messages unread, the first receive reports that, and its own last word comes after. */
+    if (wire_receive(egress->control, answer, 0) < 0 && wire_receive(egress->control, answer, 0) < 0)
+        return FAIL(error, "the gateway, %s, ended before it was ready", egress->program);
+    if (!equal(answer->fields[0], "ready"))
+        return FAIL(error, "%s", answer->fields[1]);
+    egress->ca_pem = copy_string(answer->fields[1]);
+    return 0;
+}
+
+void egress_free(struct egress *egress)
+{
+    int *fds[] = {&egress->program_fd, &egress->roots, &egress->extra_roots, &egress->control, &egress->stop};
+    FOR_EACH(fd, fds, ARRAY_LEN(fds))
+        close_fd(*fd);
+    secrets_free(&egress->secrets);
+    free(egress->program);
+    free(egress->ca_pem);
+}

@@ -1,0 +1,175 @@
+#include "supervisor/egress/trust_files.h"
+
+#include <netinet/in.h>
+#include <sha1.h>
+
+#include "sysemu/base/base64.h"
+#include "sysemu/base/path.h"
+#include "sysemu/net/wire.h"
+
+#define ALL_ROOTS "/etc/picket/ca-bundle.pem"
+#define ADDED_ROOTS "/etc/picket/ca.pem"
+#define JKS_MAGIC "\xfe\xed\xfe\xed\0\0\0\2" /* with the version */
+
+static const char begin_mark[] = "-----BEGIN CERTIFICATE-----", end_mark[] = "-----END CERTIFICATE-----";
+
+static const char *const bundles[] = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                                      "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+
+/* Programs that bring their own roots read these. The first adds to a program's roots, and the rest replace them. */
+static const char *const variables[] = {"NODE_EXTRA_CA_CERTS",
+                                        "SSL_CERT_FILE",
+                                        "CURL_CA_BUNDLE",
+                                        "REQUESTS_CA_BUNDLE",
+                                        "GIT_SSL_CAINFO",
+                                        "PIP_CERT",
+                                        "CARGO_HTTP_CAINFO",
+                                        "AWS_CA_BUNDLE",
+                                        "DENO_CERT",
+                                        "CONDA_SSL_VERIFY",
+                                        "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"};
+
+const char *trust_files_system_bundle(void)
+{
+    FOR_EACH(bundle, bundles, ARRAY_LEN(bundles))
+        if (access(*bundle, R_OK) == 0)
+            return *bundle;
+    return NULL;
+}
+
+/* Moves `*pem` past the next certificate, and gives its base64. */
+static bool next_certificate(const char **pem, struct text *encoded)
+{
+    const char *begin = strstr(*pem, begin_mark), *end = begin ? strstr(begin + strlen(begin_mark), end_mark) : NULL;
+    if (!end)
+        return false;
+    text_resize(encoded, 0);
+    text_append(encoded, begin + strlen(begin_mark), end - begin - strlen(begin_mark));
+    *pem = end;
+    return true;
+}
+
+/* The certificates alone: the file may be outside the view, and hold a key as well. */
+static void copy_certificates(const char *path, struct text *out)
+{
+    AUTO_TEXT struct text file = {0}, encoded = {0};
+    if (!path || read_file(AT_FDCWD, path, LARGEST_BUNDLE, &file) < 0)
+        return;
+    for (const char *pem = text_string(&file); next_certificate(&pem, &encoded);)
+        text_format(out, "%s%s%s\n", begin_mark, encoded.data, end_mark);
+}
+
+static void put_number(struct text *out, uint64_t number, size_t width)
+{
+    while (width--)
+        text_append(out, &(uint8_t){number >> 8 * width}, 1);
+}
+
+static void put_counted(struct text *out, const char *bytes, size_t length, size_t width)
+{
+    put_number(out, length, width);
+    text_append(out, bytes, length);
+}
+
+/* Java's JKS format: a magic number, a version and a count; the entries; and a SHA-1 of the password, a fixed phrase
+ * and all of that. `entries` has `count` of them already, and gets one for each certificate in `pem`. */
+static void write_keystore(struct text *out, struct text *entries, uint32_t count, const char *pem)
+{
+    enum { TRUSTED_ENTRY = 2 };
+    static const char salt[] = "\0c\0h\0a\0n\0g\0e\0i\0tMighty Aphrodite";
+    AUTO_TEXT struct text encoded = {0};
+    uint8_t digest[SHA1_DIGEST_LENGTH];
+    SHA1_CTX hash;
+
+    while (next_certificate(&pem, &encoded)) {
+        AUTO_TEXT struct text der = {0};
+        if (!base64_decode(&der, encoded.data, encoded.length) || !der.length)
+            continue;
+        AUTO_FREE char *alias = format_string("picket-%u", count++);
+        put_number(entries, TRUSTED_ENTRY, 4);
+        put_counted(entries, alias, strlen(alias), 2);
+        put_number(entries, 0, 8); /* its date */
+        put_counted(entries, "X.509", strlen("X.509"), 2);
+        put_counted(entries, der.data, der.length, 4);
+    }
+    text_append(out, JKS_MAGIC, sizeof JKS_MAGIC - 1);
+    put_number(out, count, 4);
+    text_append(out, entries->data, entries->length);
+    SHA1Init(&hash);
+    SHA1Update(&hash, (const uint8_t *)salt, sizeof salt - 1);
+    SHA1Update(&hash, (const uint8_t *)out->data, out->length);
+    SHA1Final(digest, &hash);
+    text_append(out, digest, sizeof digest);
+}
+
+/* Two paths often lead to one file. */
+static bool is_covered(const struct overlays *overlays, const char *path)
+{
+    struct stat status, other;
+    if (stat(path, &status) < 0)
+        return true;
+    FOR_EACH(overlay, overlays->items, overlays->count)
+        if (stat(overlay->path, &other) == 0 && same_file(&status, &other))
+            return true;
+    return false;
+}
+
+/* A store in another format is replaced by one with the system's roots. */
+static void add_keystore(struct overlays *overlays, const char *path, const char *ca_pem, const char *all_roots)
+{
+    const size_t header = sizeof JKS_MAGIC - 1 + 4;
+    AUTO_TEXT struct text old = {0}, entries = {0};
+    uint32_t count = 0;
+
+    if (is_covered(overlays, path) || read_file(AT_FDCWD, path, LARGEST_BUNDLE, &old) < 0)
+        return;
+    bool extends = old.length >= header + SHA1_DIGEST_LENGTH && memcmp(old.data, JKS_MAGIC, sizeof JKS_MAGIC - 1) == 0;
+    if (extends) {
+        memcpy(&count, old.data + header - 4, 4);
+        text_append(&entries, old.data + header, old.length - header - SHA1_DIGEST_LENGTH);
+    }
+    write_keystore(overlays_add(overlays, path), &entries, ntohl(count), extends ? ca_pem : all_roots);
+}
+
+static void add_keystores(struct overlays *overlays, const struct environment *environment, const char *ca_pem,
+                          const char *all_roots)
+{
+    const char *home = environment_get(environment, "JAVA_HOME"), *next = environment_get(environment, "PATH");
+    AUTO_FREE char *of_home = format_string("%s/lib/security/cacerts", home && home[0] == '/' ? home : "/usr");
+
+    add_keystore(overlays, "/etc/ssl/certs/java/cacerts", ca_pem, all_roots);
+    add_keystore(overlays, "/etc/pki/ca-trust/extracted/java/cacerts", ca_pem, all_roots);
+    add_keystore(overlays, of_home, ca_pem, all_roots);
+    for (size_t length; (length = strcspn(next += strspn(next, ":"), ":")); next += length) {
+        AUTO_FREE char *program = format_string("%.*s/java", (int)length, next), *real = realpath(program, NULL);
+        AUTO_TEXT struct text store = {0};
+        if (!real || program[0] != '/')
+            continue;
+        text_add(&store, real);
+        path_extend(&store, "../../lib/security/cacerts");
+        add_keystore(overlays, store.data, ca_pem, all_roots);
+    }
+}
+
+void trust_files_add(struct overlays *overlays, struct environment *environment, const char *ca_pem)
+{
+    AUTO_TEXT struct text added = {0}, all = {0};
+    struct map seen = {0};
+
+    text_add(&added, ca_pem);
+    FOR_EACH(variable, variables, ARRAY_LEN(variables)) { /* what the user has the guest trust, it still does */
+        const char *own = environment_get(environment, *variable);
+        if (own && !map_put(&seen, own, strlen(own), (void *)variable))
+            copy_certificates(own, &added);
+        environment_set(environment, *variable, variable == variables ? ADDED_ROOTS : ALL_ROOTS);
+    }
+    map_clear(&seen, NULL);
+    copy_certificates(trust_files_system_bundle(), &all);
+    text_add(&all, added.data);
+    text_add(overlays_add(overlays, ADDED_ROOTS), added.data);
+    text_add(overlays_add(overlays, ALL_ROOTS), all.data);
+    FOR_EACH(bundle, bundles, ARRAY_LEN(bundles))
+        if (!is_covered(overlays, *bundle))
+            text_add(overlays_add(overlays, *bundle), all.data);
+    add_keystores(overlays, environment, ca_pem, all.data);
+}

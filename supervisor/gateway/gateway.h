@@ -1,0 +1,36 @@
+/* All the state of the gateway, which has one thread. */
+#pragma once
+
+#include <event2/dns.h>
+#include <stdio.h>
+#include <sys/queue.h>
+
+#include "supervisor/gateway/side.h"
+#include "supervisor/gateway/trust.h"
+#include "supervisor/gateway/vault.h"
+#include "sysemu/net/host_rules.h"
+#include "sysemu/net/proxy.h"
+
+struct gateway {
+    int control; /* to the supervisor */
+    struct event_base *base;
+    struct evdns_base *dns;
+    int64_t dns_mute_until; /* see upstream.c */
+    FILE *tcp_tables[2];    /* see join.c */
+
+    struct host_rules rules;
+    struct proxy proxy;
+    char *no_proxy;
+    struct vault vault;
+    struct trust trust;
+
+    struct pool pool;
+    LIST_HEAD(, connection) connections;
+    bool stopping;
+};
+
+/* Reads the supervisor's messages as far as `start`. */
+int gateway_configure(struct gateway *gateway, struct error *error);
+
+/* Leaves the process able to use TCP and UDP sockets and its memory, and little else. */
+int gateway_confine(struct error *error);

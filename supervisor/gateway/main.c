@@ -1,0 +1,118 @@
+/* picket-gateway: carries a run's connections to named hosts. `picket run` starts it. */
+#include <signal.h>
+#include <sys/prctl.h>
+
+#include "supervisor/gateway/connection.h"
+#include "supervisor/gateway/join.h"
+
+/* When the run is over, what its programs had sent gets this long to leave. */
+static const struct timeval last_call = {2, 0};
+
+static struct packet packet;
+
+static void wake_all(struct gateway *gateway)
+{
+    struct connection *connection;
+    LIST_FOREACH(connection, &gateway->connections, link)
+    event_active(connection->wake, 0, 0);
+}
+
+static void on_control(evutil_socket_t fd, short what, void *self)
+{
+    (void)what;
+    struct gateway *gateway = self;
+    int result;
+
+    while ((result = wire_receive(fd, &packet, MSG_DONTWAIT)) == 0) {
+        connection_open(gateway, &packet);
+        packet_close(&packet);
+    }
+    if (result == -EAGAIN)
+        return;
+    event_del(event_base_get_running_event(gateway->base));
+    gateway->stopping = true;
+    wake_all(gateway);
+    event_base_loopexit(gateway->base, LIST_EMPTY(&gateway->connections) ? NULL : &last_call);
+}
+
+static void on_keeper(evutil_socket_t fd, short what, void *self)
+{
+    (void)what;
+    struct gateway *gateway = self;
+
+    int result = wire_receive(fd, &packet, MSG_DONTWAIT);
+    if (result == -EAGAIN)
+        return;
+    if (result < 0)
+        event_del(event_base_get_running_event(gateway->base));
+    vault_take_answer(&gateway->vault, result < 0 ? NULL : &packet);
+    wake_all(gateway);
+}
+
+/* libevent does not always report that memory ran out, and bytes would then go missing. */
+static void *allocate_raw(size_t size)
+{
+    return reallocate(NULL, size);
+}
+
+static void ignore_message(int severity, const char *message)
+{
+    (void)severity, (void)message;
+}
+
+static int listen_to(struct gateway *gateway, int fd, event_callback_fn callback)
+{
+    return fd < 0 ? 0 : event_add(event_new(gateway->base, fd, EV_READ | EV_PERSIST, callback, gateway), NULL);
+}
+
+static int start_loop(struct gateway *gateway, struct error *error)
+{
+    event_set_mem_functions(allocate_raw, reallocate, free);
+    event_set_log_callback(ignore_message);
+    gateway->base = event_base_new();
+    if (!gateway->base || !(event_base_get_features(gateway->base) & EV_FEATURE_ET) || pool_init(&gateway->pool) < 0 ||
+        listen_to(gateway, gateway->control, on_control) < 0 ||
+        listen_to(gateway, gateway->vault.keeper, on_keeper) < 0)
+        return FAIL(error, "cannot start the gateway's event loop: %s", strerror(errno));
+    gateway->dns = evdns_base_new(gateway->base, 0);
+    if (!gateway->dns)
+        return FAIL(error, "cannot start the gateway's resolver");
+    evdns_base_set_option(gateway->dns, "randomize-case", "0"); /* some resolvers do not echo it */
+    evdns_base_set_option(gateway->dns, "max-inflight", "1024");
+    evdns_base_resolv_conf_parse(gateway->dns, DNS_OPTIONS_ALL, "/etc/resolv.conf");
+    return 0;
+}
+
+static int set_up(struct gateway *gateway, struct error *error)
+{
+    if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0) /* no core file, and no debugger of the same user */
+        return FAIL(error, "cannot protect the gateway's memory: %s", strerror(errno));
+    signal(SIGPIPE, SIG_IGN);
+    prctl(PR_SET_NAME, "picket-gateway", 0, 0, 0);
+    if (gateway_configure(gateway, error) < 0 || start_loop(gateway, error) < 0 ||
+        (host_rules_inspect(&gateway->rules) && trust_init(&gateway->trust, error) < 0))
+        return -1;
+    join_prepare(gateway);
+    /* The terminal is not for a process that reads hostile bytes. Standard output is /dev/null. */
+    dup2(STDOUT_FILENO, STDERR_FILENO);
+    return gateway_confine(error);
+}
+
+int main(void)
+{
+    static struct gateway gateway = {.control = GATEWAY_CONTROL_FD, .vault.keeper = -1};
+    struct error error;
+
+    if (set_up(&gateway, &error) < 0) {
+        if (wire_send(gateway.control, WIRE_LIST("failed", error.message), NULL, 0) < 0)
+            die("%s", error.message);
+        return EXIT_PICKET;
+    }
+    if (wire_send(gateway.control, WIRE_LIST("ready", gateway.trust.ca_pem), NULL, 0) < 0)
+        return EXIT_PICKET;
+    trust_load_site_roots(&gateway.trust); /* this is slow, and the guest can start meanwhile */
+    event_base_dispatch(gateway.base);
+    while (!LIST_EMPTY(&gateway.connections))
+        connection_free(LIST_FIRST(&gateway.connections));
+    _exit(gateway.stopping ? 0 : EXIT_PICKET);
+}

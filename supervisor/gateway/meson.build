@@ -1,0 +1,21 @@
+gateway_sources = files(
+  'body.c', 'configure.c', 'confine.c', 'connection.c', 'dial.c', 'exchange.c', 'head.c', 'headers.c', 'hello.c',
+  'join.c', 'mask.c', 'opening.c', 'reach.c', 'request.c', 'reveal.c', 'side.c', 'sniff.c', 'tls.c', 'trust.c',
+  'tunnel.c', 'upstream.c', 'vault.c', 'websocket.c',
+)
+
+# Debian 12 ships llhttp only as source.
+llhttp = dependency('libllhttp', version: '>= 8.1', required: false)
+if not llhttp.found()
+  llhttp_include = include_directories('/usr/share/include/llhttp', is_system: true)
+  llhttp = declare_dependency(include_directories: llhttp_include,
+    link_with: static_library('llhttp', '/usr/share/llhttp/api.c', '/usr/share/llhttp/http.c',
+      '/usr/share/llhttp/llhttp.c', c_args: ['-DLLHTTP_STRICT_MODE=1', '-w'], include_directories: llhttp_include))
+endif
+
+gateway_dependencies = sysemu_dependencies + [
+  llhttp, dependency('libevent', version: '>= 2.1'), dependency('openssl', version: '>= 3.0'), dependency('libseccomp'),
+]
+gateway = static_library('gateway', gateway_sources,
+  include_directories: root, dependencies: gateway_dependencies, link_with: sysemu)
+gateway_main = files('main.c')

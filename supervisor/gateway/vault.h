@@ -1,0 +1,34 @@
+/* The secrets, their stand-ins, and their renewal. */
+#pragma once
+
+#include "supervisor/gateway/mask.h"
+#include "sysemu/net/wire.h"
+
+/* A token often outlives its ttl, so the last few stay masked. */
+enum { VALUES_KEPT = 16 };
+
+struct secret {
+    char *name, *stand_in;
+    char *values[VALUES_KEPT]; /* the present one first */
+    int64_t ttl_ms, renew_at;
+    bool renewing;
+    char *failure; /* of the last renewal */
+};
+
+struct vault {
+    struct secret *secrets;
+    size_t count;
+    struct swaps masks;
+    bool resizes; /* masking may change a body's length */
+    int keeper;   /* or -1 */
+};
+
+/* A ttl of 0 is for ever. */
+void vault_add(struct vault *vault, const char *name, const char *stand_in, const char *value, int64_t ttl_seconds);
+void vault_free(struct vault *vault);
+
+/* Asks the keeper for a new value if one is due. False until the answer, after which `failure` says how it went. */
+bool vault_is_settled(struct vault *vault, struct secret *secret);
+
+/* NULL says that the keeper has gone. */
+void vault_take_answer(struct vault *vault, const struct packet *answer);

@@ -1,0 +1,139 @@
+#include "sysemu/net/resolver.h"
+
+#include "sysemu/net/dns.h"
+#include "sysemu/net/wire.h"
+
+enum { QUEUE_BYTES = 4 << 20 };
+
+struct asker {
+    struct decimal pid, tid;
+    char exe[];
+};
+
+struct answer {
+    enum dns_code code;
+    struct text data;
+    struct address_text address;
+    struct traffic traffic;
+};
+
+void resolver_open(struct resolver *resolver, const struct host_rules *rules, struct stand_ins *stand_ins)
+{
+    *resolver = (struct resolver){socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), .rules = rules,
+                                  .stand_ins = stand_ins};
+    endpoint_read(&resolver->at, RESOLVER_ADDRESS, 0);
+    struct sockname name = sockname_of(&resolver->at, AF_INET);
+    setsockopt(resolver->socket, SOL_SOCKET, SO_RCVBUF, &(int){QUEUE_BYTES}, sizeof(int));
+    if (bind(resolver->socket, &name.any, name.length) < 0 || endpoint_of_socket(&resolver->at, resolver->socket) < 0)
+        close_fd(&resolver->socket);
+}
+
+void resolver_close(struct resolver *resolver)
+{
+    if (resolver->rules)
+        close_fd(&resolver->socket);
+    map_clear(&resolver->askers, free);
+}
+
+void resolver_expect(struct resolver *resolver, uint16_t port, pid_t pid, pid_t tid, const char *exe)
+{
+    struct asker *asker = allocate(sizeof *asker + strlen(exe) + 1);
+    *asker = (struct asker){decimal(pid), decimal(tid)};
+    memcpy(asker->exe, exe, strlen(exe) + 1);
+    pthread_mutex_lock(&resolver->lock);
+    free(map_put(&resolver->askers, &port, sizeof port, asker));
+    pthread_mutex_unlock(&resolver->lock);
+}
+
+static struct asker *copy_asker(struct resolver *resolver, uint16_t port)
+{
+    pthread_mutex_lock(&resolver->lock);
+    const struct asker *asker = map_get(&resolver->askers, &port, sizeof port);
+    void *copy = asker ? copy_bytes(asker, sizeof *asker + strlen(asker->exe)) : NULL;
+    pthread_mutex_unlock(&resolver->lock);
+    return copy;
+}
+
+static void refuse(struct answer *answer, enum dns_code code, const char *rule)
+{
+    answer->code = code;
+    answer->traffic.fields[TRAFFIC_VERDICT] = "deny";
+    answer->traffic.fields[TRAFFIC_RULE] = rule;
+}
+
+static void give_address(struct resolver *resolver, const struct dns_query *query, struct answer *answer)
+{
+    int family = query->type == DNS_A ? AF_INET : AF_INET6;
+    struct endpoint address = endpoint_loopback(family, 0);
+
+    if (!equal(query->name, "localhost") && !stand_ins_give(resolver->stand_ins, query->name, family, &address)) {
+        refuse(answer, DNS_FAILURE, "the run has looked up too many names");
+        answer->traffic.fields[TRAFFIC_DEED] = "lookup";
+        return;
+    }
+    text_append(&answer->data, address.bytes, family == AF_INET ? 4 : 16);
+    answer->address = endpoint_address(&address);
+}
+
+static void decide(struct resolver *resolver, const struct dns_query *query, struct answer *answer)
+{
+    const char **fields = answer->traffic.fields;
+    char host[HOST_SIZE];
+    struct endpoint address;
+
+    if (dns_read_reverse(query->name, &address)) {
+        const char *name = stand_ins_name(resolver->stand_ins, &address);
+        if (!name)
+            refuse(answer, DNS_NO_SUCH_NAME, "not an address that Picket gave");
+        else if (query->type == DNS_PTR)
+            dns_write_name(&answer->data, name);
+        return;
+    }
+    bool is_host = host_read_name(host, query->name, strlen(query->name));
+    const struct host_rule *rule = is_host ? host_rules_find(resolver->rules, host) : NULL;
+    fields[TRAFFIC_RULE] = rule ? rule->origin : NULL;
+    if (!rule && !equal(query->name, "localhost")) {
+        refuse(answer, DNS_NO_SUCH_NAME, "not in network.allow");
+        fields[TRAFFIC_DEED] = "lookup";
+        fields[TRAFFIC_SUBJECT] = fields[TRAFFIC_VALUE] = query->name;
+        fields[TRAFFIC_FLAG] = is_host ? "--allow" : NULL;
+    } else if (query->type == DNS_A || query->type == DNS_AAAA) {
+        give_address(resolver, query, answer);
+    }
+}
+
+bool resolver_serve(struct resolver *resolver, traffic_logger *log, void *context)
+{
+    struct sockname from = {.length = sizeof from.storage};
+    struct dns_query query;
+    uint8_t bytes[sizeof query.head];
+
+    ssize_t length = recvfrom(resolver->socket, bytes, sizeof bytes, 0, &from.any, &from.length);
+    AUTO_FREE struct asker *asker = length < 0 ? NULL : copy_asker(resolver, ntohs(from.in.sin_port));
+    if (!asker)
+        return length >= 0;
+
+    struct answer answer = {dns_read(&query, bytes, length)};
+    AUTO_FREE char *type = query.type ? dns_type_name(query.type) : NULL;
+    answer.traffic = (struct traffic){{[TRAFFIC_EVENT] = "dns",
+                                       [TRAFFIC_PID] = asker->pid.string,
+                                       [TRAFFIC_TID] = asker->tid.string,
+                                       [TRAFFIC_EXE] = asker->exe,
+                                       [TRAFFIC_HOST] = query.name,
+                                       [TRAFFIC_TYPE] = type,
+                                       [TRAFFIC_ADDR] = answer.address.string,
+                                       [TRAFFIC_VERDICT] = "allow"}};
+    if (answer.code == DNS_OK)
+        decide(resolver, &query, &answer);
+    else
+        refuse(&answer, answer.code, answer.code == DNS_NOT_IMPLEMENTED ? "an unsupported DNS query" : "malformed DNS");
+    log(context, &answer.traffic);
+
+    AUTO_TEXT struct text reply = {0};
+    if (answer.code != DNS_SILENCE) {
+        dns_write(&reply, &query, answer.code, &answer.data);
+        sendto(resolver->socket, reply.data, reply.length, 0, &from.any, from.length);
+    }
+    text_free(&answer.data);
+    return true;
+}

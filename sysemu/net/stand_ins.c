@@ -1,0 +1,98 @@
+#include "sysemu/net/stand_ins.h"
+
+#include <sys/stat.h>
+
+enum { MOST_NAMES = 0xfffe, PEERS_KEPT = 32768 };
+
+static struct endpoint address_of(int family, size_t number)
+{
+    struct endpoint address;
+    size_t size = family == AF_INET ? 4 : 16;
+    endpoint_read(&address, family == AF_INET ? "198.19.0.0" : STAND_IN_PREFIX_6, 0);
+    address.bytes[size - 2] = number >> 8;
+    address.bytes[size - 1] = number;
+    return address;
+}
+
+void stand_ins_free(struct stand_ins *stand_ins)
+{
+    map_clear(&stand_ins->by_name, NULL);
+    FOR_EACH(name, stand_ins->names, stand_ins->count)
+        free((char *)*name);
+    free(stand_ins->names);
+    FOR_EACH(peers, stand_ins->peers, ARRAY_LEN(stand_ins->peers))
+        map_clear(peers, free);
+}
+
+bool stand_ins_give(struct stand_ins *stand_ins, const char *name, int family, struct endpoint *address)
+{
+    pthread_mutex_lock(&stand_ins->lock);
+    size_t number = (size_t)map_get(&stand_ins->by_name, name, strlen(name));
+    if (!number && stand_ins->count < MOST_NAMES) {
+        *APPEND(stand_ins->names, stand_ins->count) = copy_string(name);
+        number = stand_ins->count;
+        map_put(&stand_ins->by_name, name, strlen(name), (void *)number);
+    }
+    pthread_mutex_unlock(&stand_ins->lock);
+    *address = address_of(family, number);
+    return number;
+}
+
+const char *stand_ins_name(struct stand_ins *stand_ins, const struct endpoint *address)
+{
+    const uint8_t *last = address->bytes + (address->family == AF_INET ? 2 : 14);
+    size_t number = last[0] << 8 | last[1];
+    struct endpoint expected = address_of(address->family, number);
+
+    if (!number || !endpoint_same_address(address, &expected))
+        return NULL;
+    pthread_mutex_lock(&stand_ins->lock);
+    const char *name = number <= stand_ins->count ? stand_ins->names[number - 1] : NULL;
+    pthread_mutex_unlock(&stand_ins->lock);
+    return name;
+}
+
+void stand_ins_note_peer(struct stand_ins *stand_ins, int socket, struct diversion diversion)
+{
+    struct map *peers = stand_ins->peers;
+    struct stat status;
+
+    if (fstat(socket, &status) < 0)
+        return;
+    pthread_mutex_lock(&stand_ins->lock);
+    if (peers[0].count == PEERS_KEPT) {
+        map_clear(&peers[1], free);
+        peers[1] = peers[0];
+        peers[0] = (struct map){0};
+    }
+    free(map_put(&peers[0], &status.st_ino, sizeof status.st_ino, copy_bytes(&diversion, sizeof diversion)));
+    pthread_mutex_unlock(&stand_ins->lock);
+}
+
+bool stand_ins_find_peer(struct stand_ins *stand_ins, const char *path, struct diversion *diversion)
+{
+    const struct diversion *found = NULL;
+    struct stat status;
+
+    if (stat(path, &status) < 0 || !S_ISSOCK(status.st_mode))
+        return false;
+    pthread_mutex_lock(&stand_ins->lock);
+    FOR_EACH(peers, stand_ins->peers, found ? 0 : ARRAY_LEN(stand_ins->peers))
+        found = map_get(peers, &status.st_ino, sizeof status.st_ino);
+    if (found)
+        *diversion = *found;
+    pthread_mutex_unlock(&stand_ins->lock);
+    return found;
+}
+
+bool diversion_apply(const struct diversion *diversion, struct sockname *name)
+{
+    struct endpoint peer;
+    int family = name->any.sa_family;
+
+    if ((family != AF_INET && family != AF_INET6) || endpoint_from_name(&peer, name, family, SOCK_STREAM) < 0 ||
+        !endpoint_same_address(&peer, &diversion->real) || peer.port != diversion->real.port)
+        return false;
+    endpoint_to_name(&diversion->shown, name);
+    return true;
+}

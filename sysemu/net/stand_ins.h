@@ -1,0 +1,40 @@
+/* The addresses that a guest is given for allowed names. Nothing is ever sent to one. Any thread may ask. */
+#pragma once
+
+#include <pthread.h>
+
+#include "sysemu/base/map.h"
+#include "sysemu/net/host.h"
+
+/* 198.19.0.0/16 is set aside for benchmarks, and the other is a unique local prefix. */
+#define STAND_IN_PREFIX_6 "fd70:6963:6b65:7400::"
+
+struct stand_ins {
+    pthread_mutex_t lock;
+    struct map by_name; /* to the number that ends its addresses */
+    const char **names; /* by that number, less one */
+    size_t count;
+    struct map
+        peers[2]; /* a socket's inode, to its endpoint. The second is older, and gives way when the first fills. */
+};
+
+void stand_ins_free(struct stand_ins *stand_ins);
+
+/* A name keeps its addresses for the whole run. False if none is left. */
+bool stand_ins_give(struct stand_ins *stand_ins, const char *name, int family, struct endpoint *address);
+
+/* The name that an address was given for, which lasts as long as the run; or NULL. */
+const char *stand_ins_name(struct stand_ins *stand_ins, const struct endpoint *address);
+
+/* Where the guest believes that a socket leads, when the supervisor has pointed it at Picket. */
+struct diversion {
+    struct endpoint real, shown;
+};
+
+void stand_ins_note_peer(struct stand_ins *stand_ins, int socket, struct diversion diversion);
+
+/* `path` leads to the socket. */
+bool stand_ins_find_peer(struct stand_ins *stand_ins, const char *path, struct diversion *diversion);
+
+/* Rewrites a peer's name to the shown one, if it is the real one. */
+bool diversion_apply(const struct diversion *diversion, struct sockname *name);
