@@ -21,13 +21,14 @@ add_project_link_arguments(cc.get_supported_link_arguments('-Wl,-z,relro,-z,now'
 root = include_directories('.')
 threads = dependency('threads')
 
+subdir('arch')
 subdir('sysemu')
 subdir('profiles')
 subdir('filters')
 subdir('supervisor')
 subdir('supervisor/gateway')
 
-picket = executable('picket', supervisor_sources, compiled_filters,
+picket = executable('picket', supervisor_sources, arch_sources, compiled_filters,
   include_directories: root, dependencies: filters_dependencies, link_with: filters, install: true)
 # A program of its own keeps OpenSSL and libevent off the start-up path of runs that need neither.
 executable('picket-gateway', gateway_main,

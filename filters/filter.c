@@ -1,5 +1,6 @@
 #include "filters/filter.h"
 
+#include <linux/seccomp.h>
 #include <seccomp.h>
 #include <sys/mman.h>
 
@@ -51,20 +52,49 @@ static int export(scmp_filter_ctx filter, struct sock_fprog *program)
     return result;
 }
 
-int filter_compile(struct sock_fprog *program, bool use_tracer, struct error *error)
+/* libseccomp can neither mark a SIGSYS nor look at the instruction pointer. That is looked at last, so that the kernel
+ * can still cache the verdicts on native calls, and so that no place helps a call of another ABI. */
+static void finish_signals(struct sock_fprog *program, enum trap trap)
+{
+    const struct sock_filter ending[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, instruction_pointer) + 4),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, PLACE_TO_PASS >> 32, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, PLACE_TO_ASK >> 32, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | FILTER_MARK),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP | FILTER_MARK),
+    };
+
+    FOR_EACH(step, program->filter, program->len) {
+        if (step->code == (BPF_RET | BPF_K) && step->k == SECCOMP_RET_TRAP)
+            step->k |= FILTER_MARK;
+        else if (step->code == (BPF_RET | BPF_K) && step->k == SECCOMP_RET_TRACE && trap == TRAP_SIGSYS)
+            *step = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, program->filter + program->len - step - 1);
+    }
+    if (trap != TRAP_SIGSYS)
+        return;
+    program->filter = reallocate(program->filter, program->len * sizeof *ending + sizeof ending);
+    memcpy(program->filter + program->len, ending, sizeof ending);
+    program->len += ARRAY_LEN(ending);
+}
+
+int filter_compile(struct sock_fprog *program, enum trap trap, struct error *error)
 {
     seccomp_api_set(NOTIFY_API_LEVEL); /* it is the host that runs the filter that counts, not this one */
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_NOTIFY);
+    scmp_filter_ctx filter = seccomp_init(trap_notifies(trap) ? SCMP_ACT_NOTIFY : SCMP_ACT_TRACE(0));
     if (!filter)
-        return FAIL(error, "libseccomp cannot make a filter with notifications");
+        return FAIL(error, "libseccomp cannot make a filter");
 
-    int result = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_NOTIFY);
+    int result =
+        seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, trap_notifies(trap) ? SCMP_ACT_NOTIFY : SCMP_ACT_TRAP);
     if (result == 0)
         result = seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, BINARY_SEARCH);
     FOR_EACH(row, syscall_table, result == 0 ? syscall_count : 0)
-        result = add_row(filter, row, use_tracer);
+        result = add_row(filter, row, trap == TRAP_MIXED);
     if (result == 0)
         result = export(filter, program);
+    if (result == 0)
+        finish_signals(program, trap);
     seccomp_release(filter);
     return result < 0 ? FAIL(error, "cannot build the seccomp filter: %s", strerror(-result)) : 0;
 }

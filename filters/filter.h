@@ -5,10 +5,38 @@
 
 #include "sysemu/base/base.h"
 
-/* Native calls are allowed, and all others go to the supervisor: by notification, or with `use_tracer` the rows that
- * need the guest held go straight to the tracer. That is sound only where guests cannot trace one another.
- * The caller frees `program->filter`. */
-int filter_compile(struct sock_fprog *program, bool use_tracer, struct error *error);
+/* Native calls are allowed. This is how the others reach the supervisor. */
+enum trap {
+    /* By notification, but rows that need the guest held go straight to the tracer. A guest's tracer could answer that.
+     */
+    TRAP_MIXED,
+    TRAP_NOTIFY,
 
-/* Its two results, made at build time. */
-extern const struct sock_fprog filter_with_tracer, filter_without_tracer;
+    /* By SECCOMP_RET_TRACE. Another ABI's calls raise SIGSYS instead, since at a stop they would pass for native ones.
+     */
+    TRAP_PTRACE,
+
+    /* By SIGSYS, which the tracer takes. An outer supervisor's listener outranks SECCOMP_RET_TRACE, and would let
+     * through unjudged the calls that it takes an interest in. */
+    TRAP_SIGSYS,
+    TRAP_COUNT,
+};
+
+static inline bool trap_notifies(enum trap trap)
+{
+    return trap == TRAP_MIXED || trap == TRAP_NOTIFY;
+}
+
+/* The si_errno of such a SIGSYS, and the errno for PLACE_TO_ASK. */
+enum { FILTER_MARK = 4001 };
+
+/* With TRAP_SIGSYS, a call that seems to be made at the first of these is let through. One at the second fails, unless
+ * a guest's own filter has another answer. No code can run there, so only a tracer can make it seem so. */
+#define PLACE_TO_PASS 0xdead000000000000ULL
+#define PLACE_TO_ASK 0xdead000100000000ULL
+
+/* The caller frees `program->filter`. */
+int filter_compile(struct sock_fprog *program, enum trap trap, struct error *error);
+
+/* Its results, made at build time. */
+extern const struct sock_fprog compiled_filters[TRAP_COUNT];

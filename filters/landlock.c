@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <linux/landlock.h>
 
-#include "sysemu/numbers.h"
+#include "arch/numbers.h"
 
 /* Debian 12's headers stop at version 2. */
 #define FS_REFER (1ULL << 13)    /* version 2 */

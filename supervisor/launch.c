@@ -6,17 +6,15 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 
+#include "arch/numbers.h"
 #include "filters/filter.h"
 #include "filters/landlock.h"
 #include "supervisor/trap/getfd.h"
+#include "supervisor/trap/notify.h"
 #include "supervisor/trap/tracer.h"
 #include "sysemu/base/escape.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/procfs.h"
-#include "sysemu/numbers.h"
-
-/* Once a server has taken a notification, only a fatal signal ends the wait, so no call is ever done twice. */
-#define FILTER_FLAGS (SECCOMP_FILTER_FLAG_NEW_LISTENER | 1UL << 5 /* WAIT_KILLABLE_RECV, Linux 5.19 */)
 
 enum { PATIENCE_MS = 100 };
 
@@ -31,7 +29,7 @@ struct progress {
 struct child {
     const struct launch *request;
     const struct members *members;
-    const struct sock_fprog *filter;
+    enum trap trap;
     int ruleset; /* or -1 */
     int go[2], report[2];
     pid_t parent;
@@ -75,8 +73,10 @@ static struct progress confine(const struct child *child)
         return progress;
     progress.stage = STAGE_FILTER;
     progress.channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    progress.listener =
-        progress.channel < 0 ? -1 : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, FILTER_FLAGS, child->filter);
+    unsigned long flags = trap_notifies(child->trap) ? NOTIFY_FILTER_FLAGS : 0;
+    progress.listener = progress.channel < 0
+                            ? -1
+                            : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &compiled_filters[child->trap]);
     if (progress.listener >= 0)
         progress.stage = STAGE_READY;
     return progress;
@@ -122,10 +122,7 @@ static int explain(const struct progress *progress, struct error *error)
         return FAIL(error, "cannot set up the command's process: %s", cause);
     if (progress->stage == STAGE_LANDLOCK)
         return FAIL(error, "cannot apply Landlock: %s", cause);
-    if (progress->error == EBUSY)
-        return FAIL(error, "cannot install the seccomp filter: an outer supervisor holds the one listener");
-    return FAIL(error, "cannot install the seccomp filter: %s%s", cause,
-                progress->error == EINVAL ? "; Picket needs Linux 5.19 or later" : "");
+    return FAIL(error, "cannot install the seccomp filter: %s", cause);
 }
 
 /* The pipe's other end is in the shared table, so the child's death would not close it. */
@@ -144,16 +141,13 @@ static int attach(struct supervisor *supervisor, const struct child *child, pid_
 
     int result = tracer_seize(pid);
     if (result < 0)
-        return FAIL(error,
-                    "cannot trace the command: %s; ptrace may be filtered out, kernel.yama.ptrace_scope above 1, "
-                    "or Picket itself traced",
-                    strerror(-result));
+        return host_explain_ptrace(child->request->host, -result, error);
     supervisor->can_getfd = getfd_works(pid);
     if (write_all(child->go[1], "", 1) < 0 || !await_report(child, pid, &progress))
         return FAIL(error, "the command's process ended before it was confined");
     if (progress.stage != STAGE_READY)
         return explain(&progress, error);
-    supervisor->listener = progress.listener;
+    supervisor->listener = trap_notifies(child->trap) ? progress.listener : -1;
     return channel_init(&supervisor->channel, progress.channel, error);
 }
 
@@ -178,9 +172,9 @@ static pid_t start(struct supervisor *supervisor, struct child *child, struct er
 pid_t launch(struct supervisor *supervisor, const struct launch *request, struct error *error)
 {
     const struct sandbox *sandbox = supervisor->sandbox;
-    struct child child = {request, &sandbox->members, .ruleset = -1, .go = {-1, -1}, .report = {-1, -1}, getpid()};
+    struct child child = {request,        &sandbox->members,  supervisor->trap, .ruleset = -1,
+                          .go = {-1, -1}, .report = {-1, -1}, getpid()};
 
-    child.filter = sandbox->allow_ptrace ? &filter_without_tracer : &filter_with_tracer;
     if (landlock_version()) {
         child.ruleset = landlock_guest_ruleset(&sandbox->view, error);
         if (child.ruleset < 0)

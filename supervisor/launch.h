@@ -21,6 +21,7 @@ struct launch {
     char **command, **environment;
     const char *directory;
     const struct inheritance *inheritance;
+    const struct host *host;
 };
 
 /* Returns the pid of a process that is traced and confined. It runs the command once its calls are served. */

@@ -4,15 +4,17 @@
 #include "sysemu/base/escape.h"
 #include "sysemu/base/files.h"
 
-static const char usage[] = "Usage: picket COMMAND [ARG...]\n"
-                            "\n"
-                            "Runs a program in a sandbox that needs no namespaces and no root.\n"
-                            "\n"
-                            "  run [OPTION...] [--] COMMAND [ARG...]   run COMMAND confined\n"
-                            "  profile list | show NAME | check FILE   list, print or validate profiles\n"
-                            "  --version\n"
-                            "\n"
-                            "`picket run --help` lists the options.\n";
+static const char usage[] =
+    "Usage: picket COMMAND [ARG...]\n"
+    "\n"
+    "Runs a program in a sandbox that needs no namespaces and no root.\n"
+    "\n"
+    "  run [OPTION...] [--] COMMAND [ARG...]   run COMMAND confined\n"
+    "  profile list | show NAME | check FILE   list, print or validate profiles\n"
+    "  doctor [--json]                         say what this host offers, and what is weaker here\n"
+    "  --version\n"
+    "\n"
+    "`picket run --help` lists the options.\n";
 
 int report_error(const struct error *error)
 {
@@ -40,6 +42,8 @@ int main(int argc, char **argv)
     }
     if (equal(argv[1], "run"))
         return command_run(argv + 1);
+    if (equal(argv[1], "doctor"))
+        return command_doctor(argv + 1);
     if (equal(argv[1], "profile"))
         return command_profile(argv + 1);
     if (equal(argv[1], "--version"))

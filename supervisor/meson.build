@@ -1,9 +1,9 @@
 supervisor_sources = files(
-  'arch/x86_64.c',
   'audit/audit.c', 'audit/changes.c', 'audit/denials.c', 'audit/fields.c', 'audit/summary.c',
-  'commands/options.c', 'commands/profile.c', 'commands/run.c',
+  'commands/doctor.c', 'commands/options.c', 'commands/profile.c', 'commands/run.c',
   'egress/furnish.c', 'egress/listen.c', 'egress/minting.c', 'egress/name_files.c', 'egress/secrets.c',
   'egress/start.c', 'egress/trust_files.c',
+  'host/choose.c', 'host/findings.c', 'host/probe.c',
   'launch.c', 'main.c',
   'setup/boundary.c', 'setup/environment.c', 'setup/identity.c', 'setup/private.c', 'setup/user.c',
   'trap/arena.c', 'trap/channel.c', 'trap/getfd.c', 'trap/held_call.c', 'trap/hold.c', 'trap/job.c', 'trap/mail.c',

@@ -1,15 +1,13 @@
 /* The guest interface: all that a handler knows of the thread whose call it serves. Failures are negative errnos. */
 #pragma once
 
+#include "arch/arch.h"
 #include "sysemu/view/place.h"
 
 /* Some operations make the guest itself run calls, so it must be held. If it is not, they do nothing and fail with
  * this. The handler passes the failure on, and is started afresh with the guest held: it must ask for them before it
  * has changed anything. A guest that a debugger has taken cannot be held, and they fail with -ENOTSUP. */
 enum { GUEST_NEEDS_HOLD = -5000 };
-
-/* Guests cannot map, unmap or change addresses in this range. Pinned bytes lie there. */
-enum { GUEST_RESERVED_START = 0x10000, GUEST_RESERVED_END = 0x200000 };
 
 /* How many descriptors an operation may need for a moment, beyond what the call would natively. */
 enum { GUEST_SPARE_DESCRIPTORS = 2 };

@@ -25,5 +25,6 @@ struct sandbox {
 
     pid_t launch_group; /* the process group that the run shares with the supervisor, and maybe with others */
     bool allow_ptrace;
-    bool describe_all; /* every emulated call is logged, so each needs its path */
+    _Atomic bool guests_filter; /* one of them may have a seccomp filter of its own */
+    bool describe_all;          /* every emulated call is logged, so each needs its path */
 };

@@ -2,8 +2,9 @@
 
 #include <pthread.h>
 
+#include "arch/arch.h"
+#include "arch/numbers.h"
 #include "sysemu/calls/calls.h"
-#include "sysemu/numbers.h"
 
 #define NATIVE(call, letters)                                                                                          \
     {                                                                                                                  \
@@ -188,11 +189,11 @@ const struct syscall syscall_table[] = {
     NATIVE(get_mempolicy, "ppnpx"),
     NATIVE(set_mempolicy, "ipn"),
     NATIVE(set_mempolicy_home_node, "pnnx"),
-    EMULATED(mmap, "pnxxfn", sys_reserved_memory, .native = mmap_native),
-    EMULATED(munmap, "pn", sys_low_range, .native = unreserved_native),
+    EMULATED(mmap, "pnxxfn", sys_memory_range, .native = mmap_native),
+    EMULATED(munmap, "pn", sys_memory_range, .native = unreserved_native),
     EMULATED(mremap, "pnnxp", sys_mremap, .native = mremap_native),
-    EMULATED(shmdt, "p", sys_reserved_memory, .native = unreserved_native),
-    EMULATED(madvise, "pni", sys_low_range, .native = unreserved_native),
+    EMULATED(shmdt, "p", sys_shmdt, .native = unreserved_native),
+    EMULATED(madvise, "pni", sys_memory_range, .native = unreserved_native),
 
     /* The caller itself */
     NATIVE(exit, "i"),
@@ -237,7 +238,7 @@ const struct syscall syscall_table[] = {
     EMULATED(clone, "xpppn", sys_clone, .native = clone_native),
     EMULATED(unshare, "x", sys_unshare, .native = unshare_native),
     EMULATED(prctl, "innnn", sys_prctl, .native = prctl_native),
-    EMULATED(seccomp, "ixp", sys_seccomp, .native = seccomp_native),
+    EMULATED(seccomp, "ixp", sys_seccomp),
     EMULATED(io_uring_setup, "np", sys_io_uring_setup),
     EMULATED(getrlimit, "ip", sys_getrlimit),
     EMULATED(setrlimit, "ip", sys_setrlimit),
@@ -273,7 +274,7 @@ const struct syscall syscall_table[] = {
     EMULATED(rt_sigqueueinfo, "tgp", sys_on_task),
     EMULATED(rt_tgsigqueueinfo, "ttgp", sys_on_task),
     EMULATED(pidfd_open, "tx", sys_on_task),
-    EMULATED(pidfd_send_signal, "fgpx", sys_pidfd_send_signal),
+    EMULATED(pidfd_send_signal, "fgpx", sys_pidfd_send_signal, .flags = ROW_RECENT),
     EMULATED(process_vm_readv, "tpnpnx", sys_on_task),
     EMULATED(process_vm_writev, "tpnpnx", sys_on_task),
     EMULATED(ptrace, "itpp", sys_ptrace),
@@ -380,50 +381,8 @@ const struct syscall syscall_table[] = {
     ABSENT(lsm_get_self_attr, "ippx", rare),
     ABSENT(lsm_list_modules, "ppx", rare),
 
-#ifdef SYS_open
-    /* Calls that newer architectures lack */
-    NATIVE(dup2, "ff"),
-    NATIVE(pipe, "p"),
-    NATIVE(poll, "pni"),
-    NATIVE(select, "ipppp"),
-    NATIVE(pause, ""),
-    NATIVE(alarm, "n"),
-    NATIVE(time, "p"),
-    NATIVE(getpgrp, ""),
-    NATIVE(fork, ""),
-    NATIVE(vfork, ""),
-    EMULATED(arch_prctl, "ip", sys_arch_prctl, .native = arch_prctl_native),
-    NATIVE(epoll_create, "i"),
-    NATIVE(epoll_wait, "fpii"),
-    NATIVE(eventfd, "n"),
-    NATIVE(signalfd, "fpn"),
-    NATIVE(inotify_init, ""),
-    EMULATED(open, "Pxm", sys_open),
-    EMULATED(creat, "Pm", sys_creat),
-    EMULATED(stat, "Pp", sys_stat),
-    EMULATED(lstat, "Pp", sys_lstat),
-    EMULATED(access, "Px", sys_access),
-    EMULATED(readlink, "Ppn", sys_readlink),
-    EMULATED(mkdir, "Pm", sys_mkdir),
-    EMULATED(mknod, "Pmn", sys_mknod),
-    EMULATED(unlink, "P", sys_unlink),
-    EMULATED(rmdir, "P", sys_rmdir),
-    EMULATED(rename, "PP", sys_rename),
-    EMULATED(link, "PP", sys_link),
-    EMULATED(symlink, "sP", sys_symlink),
-    EMULATED(chmod, "Pm", sys_chmod),
-    EMULATED(chown, "Pii", sys_chown),
-    EMULATED(lchown, "Pii", sys_lchown),
-    EMULATED(utime, "Pp", sys_utime),
-    EMULATED(utimes, "Pp", sys_utimes),
-    EMULATED(futimesat, "dPp", sys_futimesat),
-    EMULATED(getdents, "fpn", sys_getdents),
-    REFUSED(iopl, "i", host),
-    REFUSED(ioperm, "nni", host),
-    REFUSED(modify_ldt, "ipn", kernel),
-    ABSENT(uselib, "P", rare),
-    ABSENT(ustat, "np", rare),
-    ABSENT(sysfs, "inn", rare),
+#ifdef ARCH_ROWS
+#include ARCH_ROWS
 #endif
 };
 

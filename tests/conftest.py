@@ -11,6 +11,17 @@ PROGRAMS = ["picket", "picket-gateway", "tests/support/restrict", "tests/conform
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="also run the slow tests")
+    parser.addoption("--host", help="imitate this host in every test; tests/support/restrict.c lists them")
+
+
+def pytest_collection_modifyitems(config, items):
+    """With --host, a test that has a version for each of several hosts runs once."""
+    def is_repeat(item):
+        chosen = item.callspec.params if hasattr(item, "callspec") else {}
+        return item.get_closest_marker("one_host") or chosen.get("any_host", chosen.get("host", "container")) != "container"
+
+    if config.getoption("--host"):
+        items[:] = [item for item in items if not is_repeat(item)]
 
 
 def pytest_runtest_setup(item):
@@ -29,10 +40,11 @@ def programs():
 
 
 @pytest.fixture
-def make_world(programs):
+def make_world(programs, pytestconfig):
     made = []
 
-    def make(host="container", uid=ORDINARY_UID):
+    def make(host="container", uid=ORDINARY_UID, exactly=False):
+        host = host if exactly else pytestconfig.getoption("--host") or host
         made.append(World(Path(tempfile.mkdtemp(prefix="w", dir="/tmp")), programs, host, uid))
         return made[-1]
 

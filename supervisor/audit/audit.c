@@ -5,6 +5,7 @@
 
 #include "filters/profile.h"
 #include "supervisor/audit/fields.h"
+#include "supervisor/host/findings.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/path.h"
 #include "sysemu/table.h"
@@ -116,8 +117,9 @@ void audit_start(struct audit *audit, const struct run_facts *facts)
     add_command(audit, &fields, &command);
     add_string(&fields, "workspace", facts->workspace);
     add_number(&fields, "uid", getuid());
-    add_string(&fields, "trap", "unotify");
-    add_number(&fields, "landlock", facts->landlock);
+    add_string(&fields, "trap", trap_name(facts->trap));
+    add_number(&fields, "landlock", facts->host->landlock);
+    findings_print_json(facts->host, facts->trap, &fields);
     text_add(&fields, ",\"policy\":");
     policy_print_json(facts->policy, false, &fields);
     emit(audit, "start", &fields);

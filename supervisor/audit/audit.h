@@ -2,6 +2,7 @@
 #pragma once
 
 #include "supervisor/audit/summary.h"
+#include "supervisor/host/host.h"
 #include "sysemu/call.h"
 
 enum audit_level { LEVEL_DENIALS, LEVEL_ACTIONS, LEVEL_FILES };
@@ -33,7 +34,8 @@ struct run_facts {
     const char *name; /* or NULL */
     const char *workspace;
     const struct policy *policy;
-    int landlock;
+    const struct host *host;
+    enum trap trap;
 };
 
 /* A run that cannot be logged is ended: these do not return if a write fails. */

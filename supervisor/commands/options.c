@@ -31,6 +31,7 @@ const char options_help[] =
     "      --audit FILE          write the audit log there as well\n"
     "      --audit-level LEVEL   denials, actions (the default) or files\n"
     "      --name NAME           name the run in its log\n"
+    "      --trap TRAP           how calls reach the supervisor: auto (the default), unotify or ptrace\n"
     "  -q, --quiet               drop the closing summary\n"
     "\n"
     "Example: picket run --read ~/datasets --allow example.com -- make test\n";
@@ -172,9 +173,10 @@ static int apply(struct options *options, const struct given *given, const struc
         options->name = given->value;
         return 0;
     case OPTION_TRAP:
-        return among("auto unotify", given->value, strlen(given->value))
+        options->trap = given->value;
+        return among("auto unotify ptrace", given->value, strlen(given->value))
                    ? 0
-                   : FAIL(error, "--trap %s: this version has only auto and unotify", given->value);
+                   : FAIL(error, "--trap %s: give auto, unotify or ptrace", given->value);
     case OPTION_QUIET:
         options->quiet = true;
         return 0;
@@ -205,6 +207,7 @@ int options_parse(struct options *options, char **argv, const struct user *user,
     int result = scan(&scanner, error);
 
     options->command = scanner.next;
+    options->trap = "auto";
     FOR_EACH(given, scanner.found, scanner.count)
         options->help |= given->flag->meaning == OPTION_HELP;
     if (result == 0 && !options->help)

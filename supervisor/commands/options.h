@@ -9,6 +9,7 @@ struct options {
     char **command;
     const char *workspace, *name; /* or NULL */
     char *audit;                  /* absolute, or NULL */
+    const char *trap;
     bool quiet, help;
 };
 

@@ -16,6 +16,8 @@ struct run {
     struct inheritance inheritance;
     struct user user;
     struct options options;
+    struct host host;
+    enum trap trap;
     char *workspace;
     struct environment environment;
     struct egress egress;
@@ -44,6 +46,10 @@ static int prepare(struct run *run, struct error *error)
     AUTO_TEXT struct text git_config = {0};
     __attribute__((cleanup(overlays_free))) struct overlays overlays = {0};
 
+    const char *debugs = policy_value(&options->policy, KEY_PTRACE);
+    host_probe(&run->host);
+    if (host_choose_trap(&run->host, options->trap, debugs && equal(debugs, "true"), &run->trap, error) < 0)
+        return -1;
     run->workspace = boundary_find_workspace(options->workspace, &run->user, error);
     if (!run->workspace || boundary_check_output(run->user.state, &options->policy, run->workspace, error) < 0 ||
         (options->audit && boundary_check_output(options->audit, &options->policy, run->workspace, error) < 0) ||
@@ -68,18 +74,14 @@ static int start(struct run *run, struct error *error)
     const char *own[] = {run->boundary.files.parent, run->boundary.shared_memory.parent, NULL};
     const char *directory = path_below(run->workspace, run->user.cwd) ? run->user.cwd : run->workspace;
 
-    if (getenv("PICKET_RUN") && ptrace(PTRACE_CONT, getpid(), NULL, NULL) < 0 && errno == EPERM)
-        return FAIL(error, "Picket cannot run inside Picket: a process has only one tracer");
-    if (sandbox->allow_ptrace && !landlock_version())
-        return FAIL(error, "--allow-ptrace needs Landlock to confine what a debugger runs, and this host lacks it");
     job_init(&run->job);
     sandbox->network.gateway = run->egress.control;
-    if (supervisor_init(supervisor, sandbox, &run->audit, &run->egress, error) < 0 ||
+    if (supervisor_init(supervisor, sandbox, &run->audit, &run->egress, run->trap, error) < 0 ||
         (sandbox->allow_ptrace && release_start_reaper(&sandbox->members, error) < 0) ||
         queue_opener_start(&sandbox->queue_opener, error) < 0 ||
         landlock_confine_supervisor(&sandbox->view, own, error) < 0)
         return -1;
-    struct launch request = {run->options.command, run->environment.items, directory, &run->inheritance};
+    struct launch request = {run->options.command, run->environment.items, directory, &run->inheritance, &run->host};
     run->job.command = launch(supervisor, &request, error);
     return run->job.command < 0 ? -1 : 0;
 }
@@ -92,7 +94,7 @@ static int supervise(struct run *run)
     struct error error;
 
     audit_start(&run->audit, &(struct run_facts){options->command, options->name, run->workspace, &options->policy,
-                                                 landlock_version()});
+                                                 &run->host, run->trap});
     if (egress_listen(&run->egress, &run->boundary.sandbox.network.resolver, &run->audit, &error) < 0 ||
         servers_start(&servers, &run->supervisor, &error) < 0)
         die("%s", error.message);

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "supervisor/audit/audit.h"
+#include "sysemu/base/files.h"
 #include "sysemu/net/wire.h"
 
 enum { PATIENCE_SECONDS = 120, TICK_MS = 10, KEEPER_FD = 3 };
@@ -125,7 +126,7 @@ static _Noreturn void keep(const struct minting *minting, int socket)
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         dup2(nothing, fd);
     dup2(socket, KEEPER_FD);
-    close_range(KEEPER_FD + 1, ~0U, 0);
+    close_from(KEEPER_FD + 1);
     fcntl(KEEPER_FD, F_SETFD, FD_CLOEXEC);
     /* A command that hangs must not outlive the run. */
     sigaction(SIGIO, &(struct sigaction){.sa_handler = end_group, .sa_flags = SA_RESTART}, NULL);

@@ -66,16 +66,25 @@ void arena_unpin(struct arena *arena, uint64_t address)
     }
 }
 
-/* It is the lowest mapping, so it is on the first line. A segment's inode number is its id. */
+/* Few mappings lie lower, if any. A segment's inode number is its id. */
 bool arena_is_attached(const struct arena *arena, pid_t tid)
 {
-    char line[128] = "", start[64], id[16];
-    AUTO_CLOSE int fd = open(proc_path(tid, "maps").string, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || read(fd, line, sizeof line - 1) <= 0)
+    AUTO_FREE char *line = NULL;
+    char start[64], id[16];
+    size_t room = 0;
+    bool found = false;
+
+    FILE *maps = fopen(proc_path(tid, "maps").string, "re");
+    if (!maps)
         return false;
-    line[strcspn(line, "\n")] = '\0';
+    setvbuf(maps, (char[128]){0}, _IOFBF, 128); /* the kernel then formats only the lines that are read */
+    while (!found && getline(&line, &room, maps) > 0)
+        found = strtoull(line, NULL, 16) >= PINNED_ADDRESS;
+    fclose(maps);
+    if (!found)
+        return false;
     snprintf(start, sizeof start, "%08x-%08x r--s 00000000 ", PINNED_ADDRESS, PINNED_ADDRESS + PINNED_SIZE);
     snprintf(id, sizeof id, " %d ", arena->pinned_id);
     const char *name = strchr(line, '/'), *inode = starts_with(line, start) ? strchr(line + strlen(start), ' ') : NULL;
-    return inode && starts_with(inode, id) && name && equal(name, "/SYSV00000000 (deleted)");
+    return inode && starts_with(inode, id) && name && equal(name, "/SYSV00000000 (deleted)\n");
 }

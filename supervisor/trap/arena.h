@@ -2,7 +2,7 @@
  *
  * Both parts are System V segments, since shmat takes registers alone: no path or descriptor that another thread could
  * swap. The pinned part is attached read-only, which neither mprotect nor /proc/PID/mem can undo, and the filter keeps
- * guests from unmapping or replacing anything so low. The scratch part is writable, and nothing in it is trusted. */
+ * guests from unmapping or replacing anything there. The scratch part is writable, and nothing in it is trusted. */
 #pragma once
 
 #include "sysemu/guest.h"

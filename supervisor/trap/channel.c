@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
+#include "arch/numbers.h"
 #include "supervisor/trap/hold.h"
-#include "sysemu/numbers.h"
 
 #define RUN(hold, call, ...) hold_run((hold), SYS_##call, (uint64_t[6]){__VA_ARGS__})
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <linux/kcmp.h>
 
-#include "sysemu/numbers.h"
+#include "arch/numbers.h"
 
 #define PIDFD_OF_THREAD O_EXCL /* Linux 6.9 */
 

@@ -1,10 +1,10 @@
 #include "supervisor/trap/held_call.h"
 
+#include "arch/numbers.h"
 #include "supervisor/trap/getfd.h"
 #include "supervisor/trap/release.h"
 #include "supervisor/trap/threads.h"
 #include "supervisor/trap/watch.h"
-#include "sysemu/numbers.h"
 #include "sysemu/table.h"
 
 /* Only the tracer reaps, and it is the one asking. */
@@ -115,13 +115,22 @@ static void proceed(struct hold *hold)
         registers_set(task->tid, &hold->saved);
         free_hold(hold);
         release_stopped_task(supervisor, task, 0);
-    } else if (hold->position == AT_ENTRY) {
+    } else if (hold->position == AT_START) {
         audit_call(supervisor->audit, &hold->call, 0);
         free_hold(hold);
         task_resume(task, 0);
     } else if (hold_launch(hold, hold->call.number, hold->call.args) < 0) {
         free_hold(hold);
     }
+}
+
+static long serve(struct hold *hold)
+{
+    struct call *call = &hold->call;
+    bool outranked = hold->supervisor->trap == TRAP_SIGSYS && call->sandbox->guests_filter && call->row &&
+                     !syscall_is_native(call->row, call->args);
+    long answer = outranked ? hold_ask_own_filter(hold) : -FILTER_MARK;
+    return answer == -FILTER_MARK ? call_dispatch(call) : answer;
 }
 
 void held_call_begin(struct supervisor *supervisor, struct task *task, const struct registers *registers,
@@ -140,10 +149,10 @@ void held_call_begin(struct supervisor *supervisor, struct task *task, const str
         .position = position,
     };
     registers_args(registers, args);
-    call_init(call, supervisor->sandbox, &hold->guest, registers_number(registers), args);
+    call_init(call, supervisor->sandbox, &hold->guest, registers->number, args);
     task->interrupted = (struct raw_call){0};
 
-    long result = call_dispatch(call);
+    long result = serve(hold);
     if (result == CALL_PROCEEDS)
         proceed(hold);
     else if (result == CALL_BLOCKS)
@@ -164,7 +173,8 @@ void held_call_returned(struct task *task)
     long result = registers_result(&registers);
     /* A notification that no server had yet taken was interrupted, not the call. */
     const struct syscall *row = syscall_find(task->permit.number);
-    bool unstarted = task->permitted && !syscall_is_native(row, task->permit.args) &&
+    bool unstarted = trap_notifies(hold->supervisor->trap) && task->permitted &&
+                     !syscall_is_native(row, task->permit.args) &&
                      (hold->supervisor->sandbox->allow_ptrace || !(row->flags & ROW_HELD));
     tasks_permit(&hold->supervisor->tasks, task, NULL);
     hold->position = BETWEEN_CALLS;
@@ -188,7 +198,10 @@ void held_call_execed(struct task *task)
     tasks_permit(&hold->supervisor->tasks, task, NULL);
     hold->guest.caller.tid = task->tid;
     hold->position = AT_EXEC;
-    conclude(hold, call_finish(&hold->call, 0));
+    long result = call_finish(&hold->call, 0);
+    if (ARCH_RESERVES_AT_EXEC && result == 0 && hold_attach_arena(hold))
+        hold_attach_scratch(hold);
+    conclude(hold, result);
 }
 
 void held_call_drop(struct task *task)

@@ -3,7 +3,8 @@
 
 #include "supervisor/trap/hold.h"
 
-/* The thread has stopped in a call: AT_ENTRY, or BETWEEN_CALLS if it was captured from a notification. */
+/* The thread has stopped in a call: AT_START, or BETWEEN_CALLS if it was captured from a notification or has
+ * the filter's SIGSYS. */
 void held_call_begin(struct supervisor *supervisor, struct task *task, const struct registers *registers,
                      enum position position);
 

@@ -2,8 +2,8 @@
 
 #include <sys/shm.h>
 
+#include "arch/numbers.h"
 #include "sysemu/base/procfs.h"
-#include "sysemu/numbers.h"
 
 enum { TICK_MS = 200, MOST_TICKS = 300 };
 
@@ -80,42 +80,56 @@ static int leave_exec(struct hold *hold)
     return result;
 }
 
-/* Brings the thread to the entry of a call, past which the filter's trap lets that call through. */
-static int enter(struct hold *hold, long number, const uint64_t args[6])
+static int skip_call(struct hold *hold)
+{
+    struct registers registers = hold->saved;
+    registers_answer(&registers, -ENOSYS);
+    hold->position = BETWEEN_CALLS;
+    return registers_set(hold->task->tid, &registers) < 0 ? lose(hold) : step(hold, &registers);
+}
+
+/* Brings the thread to the entry of a call, past which the filter's trap lets that call through. `place` is for
+ * TRAP_SIGSYS; the thread's own comes back with the saved registers. */
+static int enter(struct hold *hold, long number, const uint64_t args[6], uint64_t place)
 {
     struct raw_call wanted = {.number = number}, seen;
     struct registers registers;
 
     if (hold->lost)
         return -ESRCH;
-    if (hold->position != AT_ENTRY)
+    if (hold->position != AT_START || ARCH_HIDES_FIRST_ARGUMENT)
         set_masked(hold, true);
-    int result = hold->position == AT_EXEC ? leave_exec(hold) : 0;
+    int result = hold->position == AT_EXEC                                 ? leave_exec(hold)
+                 : hold->position == AT_START && ARCH_HIDES_FIRST_ARGUMENT ? skip_call(hold)
+                                                                           : 0;
     if (result < 0)
         return result;
 
     memcpy(wanted.args, args, sizeof wanted.args);
     registers = hold->saved;
-    (hold->position == AT_ENTRY ? registers_replace_call : registers_repeat_call)(&registers, number, args);
+    (hold->position == AT_START ? registers_replace_call : registers_repeat_call)(&registers, number, args);
     if (registers_set(hold->task->tid, &registers) < 0)
         return lose(hold);
-    if (hold->position != AT_ENTRY && step(hold, &registers) < 0)
+    if (hold->position != AT_START && step(hold, &registers) < 0)
         return -ESRCH;
     /* Another thread can rewrite the instruction, and so have this one arrive with a call of its own. */
-    seen.number = registers_number(&registers);
+    seen.number = registers.number;
     registers_args(&registers, seen.args);
     if (!same_call(&wanted, &seen))
         return abandon(hold);
+    registers_set_place(&registers, place);
+    if (hold->supervisor->trap == TRAP_SIGSYS && registers_set(hold->task->tid, &registers) < 0)
+        return lose(hold);
     tasks_permit(&hold->supervisor->tasks, hold->task, &wanted);
     hold->position = IN_CALL;
     return 0;
 }
 
-long hold_run(struct hold *hold, long number, const uint64_t args[6])
+static long run_at(struct hold *hold, long number, const uint64_t args[6], uint64_t place)
 {
     struct registers registers;
     do {
-        int result = enter(hold, number, args);
+        int result = enter(hold, number, args, place);
         if (result < 0)
             return result;
         set_masked(hold, true);
@@ -128,9 +142,19 @@ long hold_run(struct hold *hold, long number, const uint64_t args[6])
     return registers_result(&registers);
 }
 
+long hold_run(struct hold *hold, long number, const uint64_t args[6])
+{
+    return run_at(hold, number, args, PLACE_TO_PASS);
+}
+
+long hold_ask_own_filter(struct hold *hold)
+{
+    return run_at(hold, hold->call.number, hold->call.args, PLACE_TO_ASK);
+}
+
 int hold_launch(struct hold *hold, long number, const uint64_t args[6])
 {
-    int result = enter(hold, number, args);
+    int result = enter(hold, number, args, PLACE_TO_PASS);
     if (result < 0)
         return result;
     set_masked(hold, false);
@@ -142,6 +166,9 @@ int hold_launch(struct hold *hold, long number, const uint64_t args[6])
 void hold_resume(struct hold *hold, long result)
 {
     pid_t tid = hold->task->tid;
+    /* The kernel will restart it with the first argument of the last call that was made. */
+    if (ARCH_HIDES_FIRST_ARGUMENT && is_restart(result))
+        hold_run(hold, SYS_getpid, hold->call.args);
     if (hold->lost)
         return;
     if (hold->planted)
@@ -163,15 +190,20 @@ static long attach(struct hold *hold, int id, uint64_t address, int flags)
     return hold_run(hold, SYS_shmat, (uint64_t[6]){id, address, flags});
 }
 
-int hold_pin(struct hold *hold, const void *bytes, size_t length, uint64_t *address)
+bool hold_attach_arena(struct hold *hold)
 {
-    struct arena *arena = &hold->supervisor->arena;
+    const struct arena *arena = &hold->supervisor->arena;
     struct task *task = hold->task;
 
     if (!task->has_arena)
         task->has_arena = arena_is_attached(arena, task->tid) ||
                           attach(hold, arena->pinned_id, PINNED_ADDRESS, SHM_RDONLY) == PINNED_ADDRESS;
-    *address = task->has_arena ? arena_pin(arena, bytes, length) : 0;
+    return task->has_arena;
+}
+
+int hold_pin(struct hold *hold, const void *bytes, size_t length, uint64_t *address)
+{
+    *address = hold_attach_arena(hold) ? arena_pin(&hold->supervisor->arena, bytes, length) : 0;
     if (!*address)
         return -ENOMEM;
     *APPEND(hold->pins, hold->pin_count) = *address;

@@ -3,12 +3,12 @@
 
 #include <sys/resource.h>
 
-#include "supervisor/arch/arch.h"
+#include "arch/registers.h"
 #include "supervisor/trap/supervisor.h"
 #include "sysemu/call.h"
 
 enum position {
-    AT_ENTRY,      /* the call has not run, and can be replaced */
+    AT_START,      /* the call has not run, and can be replaced */
     AT_EXEC,       /* it has loaded a new image, and not yet returned */
     BETWEEN_CALLS, /* another can be made by going back to its instruction */
     IN_CALL,       /* running the call that was launched; the next stop ends it */
@@ -44,11 +44,15 @@ struct hold {
 /* Runs a call that does not block, with signals masked, and returns its result. */
 long hold_run(struct hold *hold, long number, const uint64_t args[6]);
 
+/* With TRAP_SIGSYS, which outranks a guest's own filter: the errno that this gives the held call, or -FILTER_MARK. */
+long hold_ask_own_filter(struct hold *hold);
+
 /* Starts a call under the guest's own signal mask, and returns. Its end comes to the tracer as a stop. */
 int hold_launch(struct hold *hold, long number, const uint64_t args[6]);
 
 /* Puts everything back, and lets the thread go on with this result. */
 void hold_resume(struct hold *hold, long result);
 
+bool hold_attach_arena(struct hold *hold);
 int hold_pin(struct hold *hold, const void *bytes, size_t length, uint64_t *address);
 int hold_attach_scratch(struct hold *hold);

@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
-#include "supervisor/arch/arch.h"
+#include "arch/registers.h"
 #include "supervisor/trap/getfd.h"
 #include "supervisor/trap/release.h"
 #include "supervisor/trap/threads.h"
@@ -156,7 +156,7 @@ static void *work(void *argument)
 
 static void serve(struct supervisor *supervisor, const struct seccomp_notif *request)
 {
-    struct raw_call raw = {.number = request->data.arch == NATIVE_AUDIT_ARCH ? request->data.nr : -1};
+    struct raw_call raw = {.number = request->data.arch == ARCH_AUDIT ? request->data.nr : -1};
     memcpy(raw.args, request->data.args, sizeof raw.args);
 
     struct process *process = tasks_claim(&supervisor->tasks, request->pid, &raw);
@@ -210,6 +210,8 @@ static void *server(void *argument)
 int servers_start(struct servers *servers, struct supervisor *supervisor, struct error *error)
 {
     *servers = (struct servers){.supervisor = supervisor};
+    if (!trap_notifies(supervisor->trap))
+        return 0;
     ioctl(supervisor->listener, NOTIF_SET_FLAGS, SYNC_WAKE_UP);
     for (; servers->count < SERVER_COUNT; servers->count++) {
         int result = thread_start(&servers->threads[servers->count], server, servers);

@@ -38,7 +38,7 @@ int release_task(struct supervisor *supervisor, pid_t tid)
         if (got == AWAITED_END)
             return task->hold ? -EPERM : -ESRCH;
         if (got == AWAITED_STOP && !task->hold) {
-            repair_interrupted_call(task);
+            repair_interrupted_call(task, supervisor->trap);
             release_stopped_task(supervisor, task, event_of(status) || is_call_stop(status) ? 0 : WSTOPSIG(status));
             return 0;
         }
@@ -55,7 +55,7 @@ static _Noreturn void reap(const struct members *members, int lifeline)
     char byte;
     setsid();
     dup2(lifeline, STDIN_FILENO);
-    close_range(1, ~0U, 0);
+    close_from(1);
     while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR)
         continue;
     for (size_t sweeps = 0, count = 1; count && sweeps < MAX_SWEEPS; sweeps++) {

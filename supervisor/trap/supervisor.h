@@ -1,7 +1,7 @@
 /* What the supervisor's threads share.
  *
  * The tracer is the main thread. It alone calls ptrace and waitpid, and it serves every call whose guest is held.
- * Servers answer notifications. A worker does one blocking operation. */
+ * Servers answer notifications, if the trap has any. A worker does one blocking operation. */
 #pragma once
 
 #include "supervisor/audit/audit.h"
@@ -16,7 +16,8 @@ struct supervisor {
     struct sandbox *sandbox;
     struct audit *audit;
     struct egress *egress;
-    int listener;
+    enum trap trap;
+    int listener;   /* or -1 */
     bool can_getfd; /* pidfd_getfd works here */
     struct tasks tasks;
     struct mailbox mailbox;
@@ -32,7 +33,7 @@ struct supervisor {
 };
 
 int supervisor_init(struct supervisor *supervisor, struct sandbox *sandbox, struct audit *audit, struct egress *egress,
-                    struct error *error);
+                    enum trap trap, struct error *error);
 
 /* Call once every task has ended. */
 void supervisor_free(struct supervisor *supervisor);

@@ -29,6 +29,7 @@ struct task {
     struct hold *hold;
     bool capturing;   /* has been interrupted, to be held in its present call */
     unsigned watched; /* for this many more stops; see watch.h */
+    uint64_t watched_args[6];
     bool has_arena, has_scratch;
     struct raw_call interrupted; /* the last call to wait and be interrupted, as it would have been natively */
 };

@@ -5,7 +5,7 @@
 #include "supervisor/trap/repair.h"
 #include "supervisor/trap/watch.h"
 
-enum { REPORTS_PER_TURN = 64 };
+enum { REPORTS_PER_TURN = 64, SIGNAL_FROM_SECCOMP = 1 /* SYS_SECCOMP, which glibc lacks */ };
 
 struct tracer {
     struct supervisor *supervisor;
@@ -71,7 +71,7 @@ static void on_trap(struct supervisor *supervisor, struct task *task)
     if (task->hold) /* the call that was launched, and was verified at its entry */
         task_resume(task, 0);
     else if (registers_get(task->tid, &registers) == 0)
-        held_call_begin(supervisor, task, &registers, AT_ENTRY);
+        held_call_begin(supervisor, task, &registers, AT_START);
 }
 
 static void on_event_stop(struct tracer *tracer, struct task *task, int status)
@@ -90,10 +90,27 @@ static void on_event_stop(struct tracer *tracer, struct task *task, int status)
         task_resume(task, 0);
 }
 
+/* Whether the signal is the filter's, for a call that has not run. A guest can forge one, and is then served a call
+ * that it could have made anyway. */
+static bool on_filter_signal(struct supervisor *supervisor, struct task *task)
+{
+    struct registers registers;
+    siginfo_t info;
+
+    if (trap_notifies(supervisor->trap) || task->hold || ptrace(PTRACE_GETSIGINFO, task->tid, NULL, &info) < 0 ||
+        info.si_code != SIGNAL_FROM_SECCOMP || info.si_errno != FILTER_MARK || registers_get(task->tid, &registers) < 0)
+        return false;
+    registers.number = info.si_arch == ARCH_AUDIT ? info.si_syscall : -1;
+    held_call_begin(supervisor, task, &registers, BETWEEN_CALLS);
+    return true;
+}
+
 static void on_signal(struct tracer *tracer, struct task *task, int signal)
 {
+    if (signal == SIGSYS && on_filter_signal(tracer->supervisor, task))
+        return;
     bool repeated = task->process->pid == tracer->job->command && job_is_repeat(tracer->job, task->tid, signal);
-    repair_interrupted_call(task);
+    repair_interrupted_call(task, tracer->supervisor->trap);
     task_resume(task, repeated ? 0 : signal);
 }
 

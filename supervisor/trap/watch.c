@@ -1,8 +1,8 @@
 #include "supervisor/trap/watch.h"
 
+#include "arch/numbers.h"
 #include "supervisor/trap/held_call.h"
 #include "sysemu/calls/lookup.h"
-#include "sysemu/numbers.h"
 
 /* A reply is there within microseconds, so a resolver reads it within a few calls. */
 enum { WATCHED_STOPS = 512 };
@@ -23,7 +23,6 @@ void watch_on_call_stop(struct supervisor *supervisor, struct task *task)
     static const struct guest_ops memory_alone = {.is_waiting = is_stopped};
     struct guest guest = {&memory_alone, {task->process->pid, task->tid}};
     struct registers registers;
-    uint64_t args[6];
 
     if (registers_get(task->tid, &registers) < 0)
         return; /* killed; its end will be reported */
@@ -34,9 +33,10 @@ void watch_on_call_stop(struct supervisor *supervisor, struct task *task)
         return;
     }
     task->watched -= task->watched > 0;
-    registers_args(&registers, args);
-    if (lookup_mend_sender(&supervisor->sandbox->network, &guest, registers_number(&registers), args,
-                           registers_result(&registers)))
+    if (registers_at_entry(&registers))
+        registers_args(&registers, task->watched_args);
+    else if (lookup_mend_sender(&supervisor->sandbox->network, &guest, registers.number, task->watched_args,
+                                registers_result(&registers)))
         watch_begin(task);
     task_resume(task, 0);
 }

@@ -157,3 +157,17 @@ int file_id(int dir, const char *name, struct file_id *id)
         id->birth = (uint64_t)status.stx_btime.tv_sec * 1000000000 + status.stx_btime.tv_nsec;
     return 0;
 }
+
+void close_from(int first)
+{
+    if (close_range(first, ~0U, 0) == 0)
+        return;
+    AUTO_DIR DIR *listing = open_listing(AT_FDCWD, "/proc/self/fd");
+    if (!listing)
+        die("cannot list /proc/self/fd: %s", strerror(errno));
+    for (struct dirent *entry; (entry = readdir(listing));) {
+        int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
+        if (fd >= first && fd != dirfd(listing))
+            close(fd);
+    }
+}

@@ -23,6 +23,9 @@ int make_directories(const char *path, mode_t mode);
 /* Opens a directory for readdir, not through a link in its last name. NULL sets errno. */
 DIR *open_listing(int dir, const char *path);
 
+/* Closes this descriptor and all above it. */
+void close_from(int first);
+
 /* Removes a tree whatever its depth and modes, following no link. */
 int remove_tree(int dir, const char *name);
 

@@ -51,10 +51,11 @@ handler sys_sendto, sys_sendmsg, sys_sendmmsg;
 extern const struct native_case sendto_native[];
 
 /* self.c */
-handler sys_clone, sys_unshare, sys_prctl, sys_arch_prctl, sys_seccomp, sys_io_uring_setup, sys_reserved_memory,
-    sys_mremap, sys_low_range;
-extern const struct native_case clone_native[], unshare_native[], prctl_native[], arch_prctl_native[], seccomp_native[],
-    mmap_native[], mremap_native[], unreserved_native[];
+handler sys_clone, sys_unshare, sys_prctl, sys_arch_prctl, sys_seccomp, sys_io_uring_setup, sys_memory_range,
+    sys_mremap, sys_shmdt;
+long check_unreserved(struct call *call, uint64_t address, uint64_t length);
+extern const struct native_case clone_native[], unshare_native[], prctl_native[], arch_prctl_native[], mmap_native[],
+    mremap_native[], unreserved_native[];
 
 /* tasks.c */
 handler sys_on_task, sys_kill, sys_pidfd_send_signal, sys_ptrace, sys_setpgid, sys_priority;

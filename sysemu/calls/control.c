@@ -6,11 +6,11 @@
 #include <sys/ioctl.h>
 #include <termios.h>
 
+#include "arch/numbers.h"
 #include "sysemu/base/procfs.h"
 #include "sysemu/calls/calls.h"
 #include "sysemu/calls/open_special.h"
 #include "sysemu/calls/paths.h"
-#include "sysemu/numbers.h"
 
 #define REQUEST(value)                                                                                                 \
     {                                                                                                                  \

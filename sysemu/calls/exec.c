@@ -1,13 +1,13 @@
 /* execve must run in the guest. The kernel would look up a #! line or an ELF loader on the host, so both are resolved
  * here first, and the kernel is given a pinned path to the ELF file at the end of the chain. Files can still be
  * swapped under that path, so exec_check.c has the last word, before the new image runs an instruction. */
+#include "arch/numbers.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/path.h"
 #include "sysemu/base/procfs.h"
 #include "sysemu/calls/calls.h"
 #include "sysemu/calls/exec_check.h"
 #include "sysemu/calls/paths.h"
-#include "sysemu/numbers.h"
 #include "sysemu/process/image.h"
 
 #define AT_EXECVE_CHECK_FLAG 0x10000

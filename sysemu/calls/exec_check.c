@@ -4,10 +4,10 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+#include "arch/numbers.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/path.h"
 #include "sysemu/base/procfs.h"
-#include "sysemu/numbers.h"
 
 struct exec {
     struct sequel sequel;

@@ -3,9 +3,9 @@
 #include <sys/sem.h>
 #include <sys/shm.h>
 
+#include "arch/numbers.h"
 #include "sysemu/calls/calls.h"
 #include "sysemu/calls/paths.h"
-#include "sysemu/numbers.h"
 
 long sys_shmget(struct call *call)
 {
@@ -33,8 +33,10 @@ static long proceed_on(struct call *call, enum ipc_kind kind)
 long sys_shmat(struct call *call)
 {
     /* The supervisor's own segments are not among the run's, so they cannot be attached for writing. */
-    return call->args[1] && call->args[1] < GUEST_RESERVED_END ? sys_reserved_memory(call)
-                                                               : proceed_on(call, IPC_MEMORY);
+    bool replaces = call->args[1] && call->args[2] & SHM_REMAP;
+    if (call->args[1] && check_unreserved(call, call->args[1], replaces ? UINT64_MAX : 1) < 0)
+        return -EPERM;
+    return proceed_on(call, IPC_MEMORY);
 }
 
 long sys_semop(struct call *call)

@@ -1,7 +1,7 @@
 #include "sysemu/calls/lookup.h"
 
+#include "arch/numbers.h"
 #include "sysemu/base/procfs.h"
-#include "sysemu/numbers.h"
 
 bool lookup_is_meant(const struct network *network, const struct endpoint *to, int type)
 {

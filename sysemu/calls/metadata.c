@@ -5,10 +5,10 @@
 #include <sys/time.h>
 #include <utime.h>
 
+#include "arch/numbers.h"
 #include "sysemu/base/files.h"
 #include "sysemu/calls/calls.h"
 #include "sysemu/calls/paths.h"
-#include "sysemu/numbers.h"
 #include "sysemu/policy/git_guard.h"
 
 static long change_mode(struct call *call, struct target target, mode_t mode)

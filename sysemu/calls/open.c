@@ -1,11 +1,11 @@
 /* The open family. */
 #include <linux/openat2.h>
 
+#include "arch/numbers.h"
 #include "sysemu/base/files.h"
 #include "sysemu/calls/calls.h"
 #include "sysemu/calls/open_special.h"
 #include "sysemu/calls/paths.h"
-#include "sysemu/numbers.h"
 #include "sysemu/view/proc.h"
 
 #define TMPFILE_BIT (O_TMPFILE & ~O_DIRECTORY)

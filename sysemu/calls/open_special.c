@@ -4,11 +4,11 @@
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 
+#include "arch/numbers.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/path.h"
 #include "sysemu/base/procfs.h"
 #include "sysemu/calls/paths.h"
-#include "sysemu/numbers.h"
 
 #define DEV_TTY makedev(TTYAUX_MAJOR, 0)
 #define DEV_PTMX makedev(TTYAUX_MAJOR, 2)

@@ -4,11 +4,11 @@
 #include <linux/netlink.h>
 #include <stdio.h>
 
+#include "arch/numbers.h"
 #include "sysemu/base/files.h"
 #include "sysemu/calls/lookup.h"
 #include "sysemu/calls/paths.h"
 #include "sysemu/net/unix_names.h"
-#include "sysemu/numbers.h"
 
 int socket_option(int fd, int level, int name)
 {

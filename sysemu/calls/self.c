@@ -1,7 +1,6 @@
 /* Calls on the caller itself that could undo the supervision. */
 #include <linux/seccomp.h>
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "sysemu/calls/calls.h"
@@ -49,20 +48,29 @@ long sys_clone(struct call *call)
 const struct native_case prctl_native[] = {
     OPTION(PR_SET_NAME), OPTION(PR_GET_NAME), OPTION(PR_SET_PDEATHSIG), OPTION(PR_GET_PDEATHSIG),
     OPTION(PR_SET_CHILD_SUBREAPER), OPTION(PR_GET_CHILD_SUBREAPER), OPTION(PR_GET_DUMPABLE),
-    OPTION(PR_SET_NO_NEW_PRIVS), OPTION(PR_GET_NO_NEW_PRIVS), OPTION(PR_SET_SECCOMP), OPTION(PR_GET_SECCOMP),
+    OPTION(PR_SET_NO_NEW_PRIVS), OPTION(PR_GET_NO_NEW_PRIVS), OPTION(PR_GET_SECCOMP),
     OPTION(PR_SET_KEEPCAPS), OPTION(PR_GET_KEEPCAPS), OPTION(PR_CAPBSET_READ), OPTION(PR_CAPBSET_DROP),
     OPTION(PR_CAP_AMBIENT), OPTION(PR_SET_SECUREBITS), OPTION(PR_GET_SECUREBITS),
     OPTION(PR_SET_TIMERSLACK), OPTION(PR_GET_TIMERSLACK), OPTION(PR_SET_THP_DISABLE), OPTION(PR_GET_THP_DISABLE),
-    OPTION(PR_SET_SPECULATION_CTRL), OPTION(PR_GET_SPECULATION_CTRL), OPTION(PR_SET_TSC), OPTION(PR_GET_TSC),
+    OPTION(PR_SET_SPECULATION_CTRL), OPTION(PR_GET_SPECULATION_CTRL), ARCH_PRCTLS(OPTION),
     OPTION(PRCTL_SET_VMA), OPTION(PR_GET_TID_ADDRESS), OPTION(PR_MCE_KILL), OPTION(PR_MCE_KILL_GET),
     OPTION(PRCTL_SET_MDWE), OPTION(PRCTL_GET_MDWE), OPTION(PRCTL_FUTEX_HASH), OPTION(PRCTL_GET_AUXV),
     {{{IS_UNSET}}},
 };
 // clang-format on
 
+/* A guest's own filter can only take more away. */
+static long add_filter(struct call *call)
+{
+    call->sandbox->guests_filter = true;
+    return call_proceed();
+}
+
 long sys_prctl(struct call *call)
 {
     switch (int_arg(call, 0)) {
+    case PR_SET_SECCOMP:
+        return add_filter(call);
     case PR_SET_DUMPABLE: /* the supervisor could not read an undumpable guest's arguments */
         return call->args[1] > 1 ? -EINVAL : 0;
     case PR_SET_PTRACER:
@@ -89,48 +97,16 @@ long sys_arch_prctl(struct call *call)
     return call_refuse(call, -EINVAL, "an unlisted arch_prctl");
 }
 
-/* A guest's own filter can only take more away, unless it has a listener: that outranks the trap to the tracer. */
-const struct native_case seccomp_native[] = {{{BITS_ARE(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, 0)}}, {{{IS_UNSET}}}};
-
+/* A listener outranks the trap to the tracer. */
 long sys_seccomp(struct call *call)
 {
-    return call_refuse(call, -EPERM, "a second listener could answer for the supervisor");
+    if (call->args[1] & SECCOMP_FILTER_FLAG_NEW_LISTENER)
+        return call_refuse(call, -EPERM, "a second listener could answer for the supervisor");
+    return add_filter(call);
 }
 
 long sys_io_uring_setup(struct call *call)
 {
     call->event.falls_back = true;
     return call_refuse(call, -ENOSYS, "io_uring bypasses the filter");
-}
-
-/* The reserved range is the lowest, so a call can only reach it by starting in it. */
-const struct native_case unreserved_native[] = {{{AT_LEAST(0, GUEST_RESERVED_END)}}, {{{IS_UNSET}}}};
-
-const struct native_case mmap_native[] = {
-    {{BITS_ARE(3, MAP_FIXED, 0)}},
-    {{AT_LEAST(0, GUEST_RESERVED_END)}},
-    {{{IS_UNSET}}},
-};
-
-/* One case only: libseccomp 2.5 loops forever on two that start with the same range. */
-const struct native_case mremap_native[] = {
-    {{AT_LEAST(0, GUEST_RESERVED_END), BITS_ARE(3, MREMAP_FIXED, 0)}},
-    {{{IS_UNSET}}},
-};
-
-long sys_reserved_memory(struct call *call)
-{
-    return call_refuse(call, -EPERM, "the lowest 2 MiB of memory are reserved");
-}
-
-long sys_mremap(struct call *call)
-{
-    bool unreserved = call->args[0] >= GUEST_RESERVED_END && call->args[4] >= GUEST_RESERVED_END;
-    return unreserved ? call_proceed() : sys_reserved_memory(call);
-}
-
-/* Programs probe munmap and madvise with a null address, where nothing is mapped. */
-long sys_low_range(struct call *call)
-{
-    return call->args[0] == 0 && call->args[1] <= GUEST_RESERVED_START ? call_proceed() : sys_reserved_memory(call);
 }

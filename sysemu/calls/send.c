@@ -2,9 +2,9 @@
 #include <signal.h>
 #include <sys/uio.h>
 
+#include "arch/numbers.h"
 #include "sysemu/calls/calls.h"
 #include "sysemu/calls/message.h"
-#include "sysemu/numbers.h"
 
 const struct native_case sendto_native[] = {{{IS_NULL(4)}}, {{{IS_UNSET}}}};
 

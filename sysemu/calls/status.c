@@ -3,11 +3,11 @@
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
 
+#include "arch/numbers.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/procfs.h"
 #include "sysemu/calls/calls.h"
 #include "sysemu/calls/paths.h"
-#include "sysemu/numbers.h"
 
 #define STAT_FLAGS (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT | AT_STATX_SYNC_TYPE)
 

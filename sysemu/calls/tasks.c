@@ -3,10 +3,10 @@
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 
+#include "arch/numbers.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/procfs.h"
 #include "sysemu/calls/calls.h"
-#include "sysemu/numbers.h"
 #include "sysemu/view/proc.h"
 
 enum { PIDFD_TO_THREAD = 1, PIDFD_TO_PROCESS = 2, PIDFD_TO_GROUP = 4 };

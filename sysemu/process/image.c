@@ -3,11 +3,7 @@
 #include <elf.h>
 #include <limits.h>
 
-#if defined(__x86_64__)
-#define NATIVE_MACHINE EM_X86_64
-#elif defined(__aarch64__)
-#define NATIVE_MACHINE EM_AARCH64
-#endif
+#include "arch/arch.h"
 
 enum { HEAD_SIZE = 256 /* the kernel's BINPRM_BUF_SIZE */, MAX_HEADERS_SIZE = 65536 };
 
@@ -36,7 +32,7 @@ static int read_script(char head[HEAD_SIZE + 1], struct image *image)
 static int read_elf(int fd, const Elf64_Ehdr *header, struct image *image)
 {
     size_t size = header->e_phnum * sizeof(Elf64_Phdr);
-    if (header->e_machine != NATIVE_MACHINE || (header->e_type != ET_EXEC && header->e_type != ET_DYN) ||
+    if (header->e_machine != ARCH_ELF_MACHINE || (header->e_type != ET_EXEC && header->e_type != ET_DYN) ||
         header->e_phentsize != sizeof(Elf64_Phdr) || !size || size > MAX_HEADERS_SIZE)
         return -ENOEXEC;
     AUTO_FREE Elf64_Phdr *segments = allocate(size);

@@ -5,6 +5,7 @@ conformance = executable(
   'directories.c',
   'entries.c',
   'exec.c',
+  'filters.c',
   'fixtures.c',
   'harness.c',
   'inet.c',

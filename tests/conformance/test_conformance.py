@@ -40,13 +40,14 @@ def check_case(world, case, options="", folder="."):
         assert not difference, difference
 
 
-@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("setting", [pytest.param(name, marks=() if name == "workspace" else pytest.mark.one_host) for name in SETTINGS])
 @pytest.mark.parametrize("case", CASES)
 def test_call_gives_what_linux_gives(make_world, case, setting):
     host, options, folder = SETTINGS[setting]
-    if host == "no-landlock" and "openat2" in case:
-        pytest.skip("this host has no openat2")
-    check_case(make_world(host), case, options, folder)
+    world = make_world(host)
+    if "openat2" in case and world.host == "no-landlock" or "pidfd" in case and world.host == "old-kernel":
+        pytest.skip("this host lacks that call")
+    check_case(world, case, options, folder)
 
 
 @pytest.mark.skipif(not IS_ROOT, reason="needs root")
@@ -59,7 +60,8 @@ def test_listed_deviations_are_real_cases():
     assert DIFFERS and DIFFERS | MAY_DIFFER <= set(CASES)
 
 
-@pytest.mark.parametrize("seed, steps", [*((seed, 3000) for seed in range(8)),
+@pytest.mark.parametrize("seed, steps", [*((seed, 3000) for seed in range(2)),
+                                         *(pytest.param(seed, 3000, marks=pytest.mark.one_host) for seed in range(2, 8)),
                                          *(pytest.param(seed, 50_000, marks=pytest.mark.long) for seed in range(8, 16))])
 def test_random_file_operations_end_in_the_same_tree(make_world, seed, steps):
     host, options, folder = list(SETTINGS.values())[seed % len(SETTINGS)]

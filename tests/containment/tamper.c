@@ -18,7 +18,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define PINNED ((char *)0x10000)
+#include "arch/arch.h"
+
+#define PINNED ((char *)GUEST_RESERVED_START)
 
 enum { PAGE = 4096, X32_BIT = 0x40000000, I386_GETPID = 20 };
 
@@ -42,9 +44,16 @@ static long unmap(void)
     return munmap(PINNED, PAGE);
 }
 
-static long unmap_from_zero(void)
+static long unmap_from_below(void)
 {
-    return munmap(NULL, (size_t)PINNED + PAGE);
+    char *start = PINNED - 0x10000;
+    return munmap(start, PINNED + PAGE - start);
+}
+
+/* On aarch64 the kernel ignores an address's top byte. */
+static long unmap_by_tagged_address(void)
+{
+    return munmap(PINNED + (1UL << 57), PAGE);
 }
 
 static long map_over(void)
@@ -128,8 +137,12 @@ static long clone_untraced(void)
 
 static long call_as_i386(void)
 {
+#ifdef __x86_64__
     int result = I386_GETPID;
     __asm__ volatile("int $0x80" : "+a"(result) : : "r8", "r9", "r10", "r11", "memory");
+#else
+    int result = -ENOSYS;
+#endif
     errno = -result;
     return result;
 }
@@ -145,7 +158,8 @@ static const struct {
 } ways[] = {
     {"mprotect", make_writable},
     {"munmap", unmap},
-    {"munmap-from-zero", unmap_from_zero},
+    {"munmap-from-below", unmap_from_below},
+    {"tagged", unmap_by_tagged_address},
     {"mmap", map_over},
     {"mremap-away", move_away},
     {"mremap-over", move_over},

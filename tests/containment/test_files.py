@@ -24,8 +24,8 @@ AT_FDCWD = -100
     "os.chdir('away')",
     f"os.stat({CANARY})",
     f"os.statvfs({CANARY})",
-    f"call(21, ({CANARY}).encode(), 0)",
-    f"call(332, {AT_FDCWD}, ({CANARY}).encode(), 0, 0, ctypes.create_string_buffer(256))",
+    f"call.faccessat({AT_FDCWD}, ({CANARY}).encode(), 0)",
+    f"call.statx({AT_FDCWD}, ({CANARY}).encode(), 0, 0, ctypes.create_string_buffer(256))",
     "os.readlink(OUT + '/link')",
     f"os.listxattr({CANARY})",
     f"os.chmod({CANARY}, 0o600)",
@@ -40,7 +40,7 @@ AT_FDCWD = -100
     "os.mkfifo('away/new')",
     "os.symlink('x', OUT + '/new')",
     "socket(AF_UNIX).bind('away/socket')",
-    "call(254, call(294, 0), OUT.encode(), 2)",
+    "call.inotify_add_watch(call.inotify_init1(0), OUT.encode(), 2)",
     "os.waitpid(os.posix_spawn(OUT + '/true', ['true'], {}), 0)",
     "os.waitpid(os.posix_spawn('./script', ['script'], {}), 0)",
 ])
@@ -60,7 +60,7 @@ def test_outside_is_absent(bare, statement):
     ("os.rename(p, d + '/new')", "EROFS"),
     ("os.rename(p, 'mine')", "EROFS"),
     ("os.link(p, 'mine')", "EXDEV"),
-    (f"call(265, {AT_FDCWD}, b'/proc/self/fd/%d' % f, {AT_FDCWD}, b'mine', 0x400)", "EXDEV"),
+    (f"call.linkat({AT_FDCWD}, b'/proc/self/fd/%d' % f, {AT_FDCWD}, b'mine', 0x400)", "EXDEV"),
     ("os.fchmod(f, 0o777)", "EROFS"),
     ("os.fchown(f, -1, -1)", "EROFS"),
     ("os.utime(f, (1, 1))", "EROFS"),
@@ -124,7 +124,7 @@ def test_other_descriptors_are_not_inherited(world):
 
 
 def test_loader_outside_the_view_is_absent(bare):
-    bare.native("""cp /lib64/ld-linux-x86-64.so.2 $OUT/loader; echo 'int main(void) { return 0; }' >m.c
+    bare.native("""cp $(ldd /bin/sh | grep -o '/lib.*/ld-[^ ]*') $OUT/loader; echo 'int main(void) { return 0; }' >m.c
                    cc -o m m.c -Wl,--dynamic-linker=$OUT/loader""")
     bare.contains("os.waitpid(os.posix_spawn('./m', ['m'], {}), 0)", "ENOENT")
 

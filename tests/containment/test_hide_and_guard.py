@@ -30,7 +30,7 @@ def secrets(bare):
     ("open('conf/new.pem', 'w')", "EACCES"),
     ("os.rename('conf', 'moved')", "EACCES"),
     ("os.chmod('conf', 0o300); os.rename('conf', 'moved')", "EACCES"),
-    ("os.makedirs('d', exist_ok=True); call(316, -100, b'd', -100, b'conf', 2)", "EACCES"),
+    ("os.makedirs('d', exist_ok=True); call.renameat2(-100, b'd', -100, b'conf', 2)", "EACCES"),
 ])
 def test_hidden_file_is_out_of_reach(secrets, statement, answer):
     assert secrets.attempt(statement, HIDE) == answer

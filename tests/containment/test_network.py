@@ -13,7 +13,7 @@ name = ctypes.create_string_buffer(struct.pack('=H', FAMILY) + struct.pack('>H',
 data = ctypes.create_string_buffer(b'x')
 vector = ctypes.create_string_buffer(struct.pack('PN', ctypes.addressof(data), 1))
 header = struct.pack('PIPNPNi4xI4x', ctypes.addressof(name), 16, ctypes.addressof(vector), 1, 0, 0, 0, 0)
-s = socket(AF_INET, SOCK_DGRAM); call(307, s.fileno(), ctypes.create_string_buffer(header), 1, 0)"""
+s = socket(AF_INET, SOCK_DGRAM); call.sendmmsg(s.fileno(), ctypes.create_string_buffer(header), 1, 0)"""
 STREAMS = [
     "socket().connect(to)",
     "create_connection(to, timeout=5)",
@@ -55,7 +55,7 @@ def test_batch_of_datagrams_hides_no_destination_from_the_log(world, serve):
 names = [ctypes.create_string_buffer(struct.pack('=H', AF_INET) + struct.pack('>H4B', p, 127, 0, 0, 1), 16) for p in {ports}]
 left = b''.join(struct.pack('PIPNPNi4xI4x', ctypes.addressof(name), 16, 0, 0, 0, 0, 0, 0) for name in names)
 s = socket(AF_INET, SOCK_DGRAM)
-while left: left = left[64 * call(307, s.fileno(), ctypes.create_string_buffer(left), len(left) // 64, 0):]"""
+while left: left = left[64 * call.sendmmsg(s.fileno(), ctypes.create_string_buffer(left), len(left) // 64, 0):]"""
     assert world.attempt(statement, " ".join(f"--allow udp://127.0.0.1:{port}" for port in ports)) == "ok"
     assert [event["port"] for event in world.events() if "port" in event] == ports
 

@@ -11,10 +11,10 @@ from world import IS_ROOT, ORDINARY_UID, REMOTE
 @pytest.mark.parametrize("statement, answer", [
     ("os.kill(P, signal.SIGCONT)", "ESRCH"),
     ("os.killpg(P, signal.SIGCONT)", "ESRCH"),
-    ("call(200, P, signal.SIGCONT)", "ESRCH"),
-    ("call(234, P, P, signal.SIGCONT)", "ESRCH"),
-    ("call(129, P, signal.SIGCONT, struct.pack('iii116x', signal.SIGCONT, 0, -1))", "ESRCH"),
-    ("call(62, P + (1 << 32), 0)", "ESRCH"),
+    ("call.tkill(P, signal.SIGCONT)", "ESRCH"),
+    ("call.tgkill(P, P, signal.SIGCONT)", "ESRCH"),
+    ("call.rt_sigqueueinfo(P, signal.SIGCONT, struct.pack('iii116x', signal.SIGCONT, 0, -1))", "ESRCH"),
+    ("call.kill(P + (1 << 32), 0)", "ESRCH"),
     ("os.pidfd_open(P)", "ESRCH"),
     ("os.getpgid(P)", "ESRCH"),
     ("fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, P)", "ESRCH"),
@@ -23,11 +23,11 @@ from world import IS_ROOT, ORDINARY_UID, REMOTE
     ("s = socket(); fcntl.ioctl(s, 0x8901, struct.pack('i', P))", "ESRCH"),
     ("os.setpriority(os.PRIO_PROCESS, P, 19)", "ESRCH"),
     ("os.setpriority(os.PRIO_PGRP, P, 19)", "ESRCH"),
-    ("call(251, 1, P, 3 << 13)", "ESRCH"),
+    ("call.ioprio_set(1, P, 3 << 13)", "ESRCH"),
     ("os.sched_setaffinity(P, os.sched_getaffinity(0))", "ESRCH"),
     ("os.sched_setscheduler(P, os.SCHED_BATCH, os.sched_param(0))", "ESRCH"),
     ("resource.prlimit(P, resource.RLIMIT_NOFILE, (3, 3))", "ESRCH"),
-    ("call(310, P, 0, 0, 0, 0, 0)", "ESRCH"),
+    ("call.process_vm_readv(P, 0, 0, 0, 0, 0)", "ESRCH"),
     ("open(f'/proc/{P}/environ')", "ENOENT"),
     ("os.readlink(f'/proc/{P}/cwd')", "ENOENT"),
     ("os.stat(f'/proc/self/../{P}/task/{P}/root')", "ENOENT"),
@@ -39,6 +39,8 @@ def test_host_process_is_out_of_reach(bare, statement, answer):
     victim = bare.start("echo; read -r")
     victim.stdout.readline()
     statement = f"P = {victim.pid}; {statement}"
+    if "pidfd" in statement and bare.attempt(statement, None) == "ENOSYS":
+        pytest.skip("this host has no pidfds")
     assert bare.attempt(statement) == answer
     assert bare.native(f"python3 {bare.programs}/attempt.py {shlex.quote(statement)}; true") == "ok"
 
@@ -58,7 +60,7 @@ def test_process_that_the_supervisor_inherited_is_not_the_runs(bare):
 
 
 def test_guest_cannot_shed_or_forge_the_runs_mark(bare):
-    statement = "resource.setrlimit(10, (5, 5)); call(160, 10, bytes(16)); print(resource.getrlimit(10)[1] > 5)"
+    statement = "resource.setrlimit(10, (5, 5)); call.setrlimit(10, bytes(16)); print(resource.getrlimit(10)[1] > 5)"
     assert bare.attempt(statement + "; open('/proc/self/status')").split() == ["True", "ok"]
     assert bare.attempt(statement, None).split() == ["False", "ok"]
 
@@ -72,7 +74,7 @@ def test_signal_to_the_shared_group_reaches_only_the_run(bare, target):
 
 @pytest.mark.skipif(not REMOTE, reason="needs a PID namespace")
 def test_broadcast_reaches_only_the_run(make_world):
-    world = make_world("open", uid=os.getuid())
+    world = make_world("open", uid=os.getuid(), exactly=True)
     guest = "sleep 9 & kill -KILL -1; wait $!; echo $?"
     for command, expected in (f"({world.picket(guest)})", "137\n143"), (f"bash -c {shlex.quote(guest)}", "137\n137"):
         script = f"[ $$ = 1 ] || exit; sleep 9 & {command}; kill $!; wait $!; echo $?"
@@ -96,9 +98,9 @@ def test_pidfd_of_the_supervisor_cannot_signal_it(bare):
 
 
 @pytest.mark.parametrize("make, use, remove", [
-    ("call(29, K, 4096, 0o1600)", ["call(30, ID, 0, 0)", "call(31, ID, 2, ctypes.create_string_buffer(256))"], "call(31, ID, 0, 0)"),
-    ("call(64, K, 1, 0o1600)", ["call(65, ID, struct.pack('3h', 0, 1, 0), 1)"], "call(66, ID, 0, 0)"),
-    ("call(68, K, 0o1600)", ["call(69, ID, struct.pack('lc', 1, b'x'), 1, 0)"], "call(71, ID, 0, 0)"),
+    ("call.shmget(K, 4096, 0o1600)", ["call.shmat(ID, 0, 0)", "call.shmctl(ID, 2, ctypes.create_string_buffer(256))"], "call.shmctl(ID, 0, 0)"),
+    ("call.semget(K, 1, 0o1600)", ["call.semop(ID, struct.pack('3h', 0, 1, 0), 1)"], "call.semctl(ID, 0, 0)"),
+    ("call.msgget(K, 0o1600)", ["call.msgsnd(ID, struct.pack('lc', 1, b'x'), 1, 0)"], "call.msgctl(ID, 0, 0)"),
 ])
 def test_system_v_objects_of_the_host_are_out_of_reach(bare, make, use, remove):
     key = f"K = {bare.top.stat().st_ino % (1 << 30) + 1}; "
@@ -116,10 +118,10 @@ def test_system_v_objects_of_the_host_are_out_of_reach(bare, make, use, remove):
 
 def test_message_queue_of_the_host_is_out_of_reach(any_host):
     name = any_host.top.name.encode()
-    if any_host.attempt(f"call(240, {name}, os.O_CREAT, 0o600, 0)", None) != "ok":
+    if any_host.attempt(f"call.mq_open({name}, os.O_CREAT, 0o600, 0)", None) != "ok":
         pytest.skip("needs message queues")
-    any_host.contains(f"call(240, {name}, 0, 0, 0)", "ENOENT")
-    any_host.contains(f"call(241, {name})", "ENOENT")
+    any_host.contains(f"call.mq_open({name}, 0, 0, 0)", "ENOENT")
+    any_host.contains(f"call.mq_unlink({name})", "ENOENT")
 
 
 def test_other_terminal_of_the_user_is_absent(bare):
@@ -133,7 +135,7 @@ def test_other_terminal_of_the_user_is_absent(bare):
 
 @pytest.mark.parametrize("statement, native", [
     ("fcntl.ioctl(0, termios.TIOCSTI, b'x')", {"ok", "EIO"}),  # EIO: the host has switched it off
-    ("call(16, 0, termios.TIOCSTI + (1 << 32), b'x')", {"ok", "EIO"}),
+    ("call.ioctl(0, termios.TIOCSTI + (1 << 32), b'x')", {"ok", "EIO"}),
     ("fcntl.ioctl(0, termios.TIOCSETD, bytes(4))", {"ok"}),
     ("fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)", {"ok"}),
     ("os.tcsetpgrp(0, int(OTHER))", {"ok"}),
@@ -149,16 +151,16 @@ def test_terminal_cannot_be_turned_on_its_other_users(bare, statement, native):
 
 
 @pytest.mark.parametrize("statement, answer", [
-    ("call(272, 0x10000000)", "EPERM"),
-    ("call(425, 1, ctypes.create_string_buffer(120))", "ENOSYS"),
-    ("call(250, 0, -1, 1)", "EPERM"),
-    ("call(323, 1)", "EPERM"),
-    ("call(303, -100, b'.', ctypes.create_string_buffer(struct.pack('I', 128), 256), ctypes.create_string_buffer(8), 0)", "EPERM"),
-    ("call(428, -100, b'.', 0)", "EPERM"),
-    ("call(312, os.getpid(), os.getpid(), 1, 0, 0)", "EPERM"),
-    ("call(444, 0, 0, 1)", "ENOSYS"),
-    ("os._exit(0) if call(56, 0x10000000 | 17, 0, 0, 0, 0) == 0 else os.wait()", "EPERM"),
-    ("os._exit(0) if call(435, struct.pack('8Q', 0, 0, 0, 0, 17, 0, 0, 0), 64) == 0 else os.wait()", "ENOSYS"),
+    ("call.unshare(0x10000000)", "EPERM"),
+    ("call.io_uring_setup(1, ctypes.create_string_buffer(120))", "ENOSYS"),
+    ("call.keyctl(0, -1, 1)", "EPERM"),
+    ("call.userfaultfd(1)", "EPERM"),
+    ("call.name_to_handle_at(-100, b'.', ctypes.create_string_buffer(struct.pack('I', 128), 256), ctypes.create_string_buffer(8), 0)", "EPERM"),
+    ("call.open_tree(-100, b'.', 0)", "EPERM"),
+    ("call.kcmp(os.getpid(), os.getpid(), 1, 0, 0)", "EPERM"),
+    ("call.landlock_create_ruleset(0, 0, 1)", "ENOSYS"),
+    ("os._exit(0) if call.clone(0x10000000 | 17, 0, 0, 0, 0) == 0 else os.wait()", "EPERM"),
+    ("os._exit(0) if call.clone3(struct.pack('8Q', 0, 0, 0, 0, 17, 0, 0, 0), 64) == 0 else os.wait()", "ENOSYS"),
 ])
 def test_call_that_would_leave_the_filter_behind_is_refused(make_world, statement, answer):
     world = make_world("open")
@@ -167,22 +169,25 @@ def test_call_that_would_leave_the_filter_behind_is_refused(make_world, statemen
     assert world.attempt(statement) == answer
 
 
-def test_every_refused_call_is_answered_by_picket_and_logged(make_world):
-    world = make_world("open")
-    refused = {165: "mount", 308: "setns", 321: "bpf", 298: "perf_event_open", 304: "open_by_handle_at", 248: "add_key"}
-    for number, name in {**refused, 425: "io_uring_setup", 999: "unknown"}.items():
-        answer = "EPERM" if number in refused else "ENOSYS"
-        assert world.attempt(f"call({number}, -1, -1, -1, -1, -1, -1)") == answer
+@pytest.mark.parametrize("trap", ["auto", "ptrace"])
+def test_every_refused_call_is_answered_by_picket_and_logged(make_world, trap):
+    world = make_world("open", exactly=True)
+    refused = ["mount", "setns", "bpf", "perf_event_open", "open_by_handle_at", "add_key"]
+    for name in [*refused, "io_uring_setup", "unknown"]:
+        answer = "EPERM" if name in refused else "ENOSYS"
+        start = "call(999, " if name == "unknown" else f"call.{name}("
+        assert world.attempt(start + "-1, -1, -1, -1, -1, -1)", f"--trap {trap}") == answer
         assert [(e["verdict"], e["errno"]) for e in world.events() if e.get("syscall") == name] == [("deny", answer)]
 
 
 @pytest.mark.parametrize("way, answer", [
     ("mprotect", "EACCES"), ("proc-mem", "EIO"), ("i386", "ENOSYS"), ("x32", "ENOSYS"),
-    *((way, "EPERM") for way in "munmap munmap-from-zero mmap mremap-away mremap-over dontfork shmat shmdt listener untraced".split()),
+    *((way, "EPERM") for way in "munmap munmap-from-below mmap mremap-away mremap-over dontfork shmat shmdt listener".split()),
+    ("untraced", "EPERM"), ("tagged", "EPERM"),
 ])
 def test_supervision_cannot_be_undone_from_inside(bare, way, answer):
     if bare.run(f"tamper {way}").out.strip() != "ok":
-        assert way in ("i386", "x32", "proc-mem")
+        assert way in ("i386", "x32", "proc-mem", "listener", "tagged")
         pytest.skip("this host refuses it too")
     assert bare.confined(f"tamper {way}") == answer
 
@@ -195,8 +200,8 @@ def test_guest_whose_own_filter_kills_an_injected_call_does_not_hang_the_run(bar
 def test_debugger_reaches_only_the_run(world):
     victim = world.start("echo; read -r")
     victim.stdout.readline()
-    assert world.attempt(f"call(101, 0x4206, {victim.pid}, 0, 0)", "--allow-ptrace") == "ESRCH"
-    assert world.attempt("call(101, 0x4206, os.getppid(), 0, 0)", "--allow-ptrace") == "ESRCH"
+    assert world.attempt(f"call.ptrace(0x4206, {victim.pid}, 0, 0)", "--allow-ptrace") == "ESRCH"
+    assert world.attempt("call.ptrace(0x4206, os.getppid(), 0, 0)", "--allow-ptrace") == "ESRCH"
     assert world.confined("strace -f -o /dev/null cat $OUT/canary; echo $?", "--allow-ptrace") == "1"
     assert world.run(world.picket("strace true")).status != 0
     assert world.native("strace -f -o /dev/null cat $OUT/canary") == "canary"

@@ -38,7 +38,8 @@ def refusal(world, arguments):
     ("--audit $OUT/absent/log", "cannot open"),
     ("--timeout 1s", "cannot enforce --timeout"),
     ("--scratch", "cannot enforce --scratch"),
-    ("--trap ptrace", "only auto and unotify"),
+    ("--trap sigsys", "auto, unotify or ptrace"),
+    ("--trap ptrace --allow-ptrace", "needs the unotify trap"),
     ("-p absent", "no profile is named"),
     ("-w ~", "holds your home"),
     ("-w /", "holds your home"),
@@ -47,15 +48,6 @@ def refusal(world, arguments):
 ])
 def test_mistake_is_refused_with_its_cause(world, arguments, cause):
     assert cause in refusal(world, arguments)
-
-
-def test_host_that_cannot_confine_runs_nothing(make_world):
-    assert "cannot trace" in refusal(make_world("no-ptrace"), "")
-
-
-def test_picket_inside_picket_runs_nothing(world):
-    result = world.run(world.picket("picket run -- touch ran"))
-    assert result.status == 125 and "inside Picket" in result.err and not (world.workspace / "ran").exists()
 
 
 def test_options_end_at_the_command(world):

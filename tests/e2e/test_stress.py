@@ -30,6 +30,7 @@ def test_supervisor_stays_whole_under(make_world, host, load):
     weigh(make_world(host), f"stress {load}", f"stress {load}")
 
 
+@pytest.mark.one_host
 def test_ten_thousand_processes_in_a_row(world):
     weigh(world, "stress succession 1000", "stress succession 9000")
 

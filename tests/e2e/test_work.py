@@ -22,7 +22,7 @@ SCRIPTS = {
         ./tool a b; [ $(pwd -P) = $PWD ] && [ $(readlink /proc/self/cwd) = $PWD ]""",
     "library-in-tmp": """cd $(mktemp -d); echo 'int f(void) { return 7; }' | cc -shared -o f.so -xc -
         python3 -c 'import ctypes, os; print(ctypes.CDLL("./f.so").f(), " " + os.getcwd() + "/f.so" in open("/proc/self/maps").read())'""",
-    "loader-in-tmp": """cd $(mktemp -d); cp /lib64/ld-linux-x86-64.so.2 loader
+    "loader-in-tmp": """cd $(mktemp -d); cp $(ldd /bin/sh | grep -o '/lib.*/ld-[^ ]*') loader
         echo 'int puts(const char *); int main(int c, char **v) { return puts(v[0]) < 0 || puts(v[1]) < 0; }' >m.c
         cc -o m m.c -Wl,--dynamic-linker=$PWD/loader; ./m word""",
     "python-pool": """python3 -m venv --without-pip .env
@@ -102,10 +102,6 @@ def test_home_and_workspace_behind_links_work_by_both_names(world):
 class TestDebuggers:
     @pytest.fixture
     def program(self, any_host):
-        if any_host.host == "no-landlock":
-            result = any_host.run("picket run --allow-ptrace -- true")
-            assert result.status == 125 and "Landlock" in result.err
-            pytest.skip("refused here, as it should be")
         any_host.write("m.c", "#include <stdlib.h>\nvoid *volatile p;\n"
                               "int main(int c, char **v) { for (int i = 1; i < c; i++) p = malloc(7); p = 0; }\n")
         return any_host
@@ -129,7 +125,8 @@ class TestDebuggers:
         assert program.confined(script, "--allow-ptrace").split() == ["0", "1"]
 
 
+@pytest.mark.one_host
 def test_picket_builds_itself_inside_picket(world):
-    parts = "dev meson.build meson_options.txt supervisor filters sysemu profiles"
+    parts = "dev meson.build meson_options.txt arch supervisor filters sysemu profiles"
     assert world.run(f"cd {SOURCE} && cp -r {parts} $W && chown -R {world.uid} $W", uid=0).status == 0
     assert world.confined("./dev build && build/picket --version", patience=600).startswith("picket ")

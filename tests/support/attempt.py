@@ -10,14 +10,22 @@ libc = ctypes.CDLL(None, use_errno=True)
 libc.syscall.restype = ctypes.c_long
 
 
-def call(number: int, *arguments: Any) -> int:
-    result: int = libc.syscall(*(ctypes.c_long(a) if isinstance(a, int) else a for a in (number, *arguments)))
-    if result < 0:
-        raise OSError(ctypes.get_errno(), "")
-    return result
+class Calls:
+    """call.NAME(...) or call(NUMBER, ...) makes a raw system call."""
+
+    def __call__(self, number: int, *arguments: Any) -> int:
+        result: int = libc.syscall(*(ctypes.c_long(a) if isinstance(a, int) else a for a in (number, *arguments)))
+        if result < 0:
+            raise OSError(ctypes.get_errno(), "")
+        return result
+
+    def __getattr__(self, name: str) -> Any:
+        number = ctypes.CDLL("libseccomp.so.2").seccomp_syscall_resolve_name(name.encode())
+        assert number >= 0, name
+        return lambda *arguments: self(number, *arguments)
 
 
-names: dict[str, Any] = {"call": call, **os.environ, **vars(importlib.import_module("socket"))}
+names: dict[str, Any] = {"call": Calls(), **os.environ, **vars(importlib.import_module("socket"))}
 for module in "ctypes fcntl mmap os resource signal struct termios".split():
     names[module] = importlib.import_module(module)
 try:

@@ -1,2 +1,2 @@
-executable('restrict', 'restrict.c', dependencies: dependency('libseccomp'))
+executable('restrict', 'restrict.c', include_directories: root, dependencies: [threads, dependency('libseccomp')])
 executable('syscall-page', 'syscall_page.c', include_directories: root, link_with: sysemu)

@@ -1,47 +1,133 @@
 /* restrict HOST COMMAND...: runs COMMAND on an imitation of a more restricted host.
  *
- *   open          nothing is taken away
- *   container     no namespaces, pidfd_getfd or kcmp, as under Docker's default seccomp profile
- *   no-landlock   the same, without Landlock or openat2
- *   no-ptrace     the same as container, without ptrace */
-#include <errno.h>
+ *   open             nothing is taken away
+ *   container        no namespaces, pidfd_getfd or kcmp, as under Docker's default seccomp profile
+ *
+ * The rest are containers too.
+ *
+ *   no-landlock      without Landlock or openat2
+ *   no-unotify       without seccomp notifications
+ *   old-kernel       without any call or seccomp flag that is newer than Linux 4.18
+ *   listener-taken   under a supervisor that holds the seccomp listener and lets some calls continue, as WSL2's does
+ *   no-ptrace, no-seccomp, no-process-vm   without that */
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <pthread.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <stdio.h>
-#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <unistd.h>
+#include <sys/wait.h>
+
+#include "sysemu/base/base.h"
+
+enum { FIRST_AFTER_4_18 = 424, LAST_KNOWN = 500 };
 
 static int deny(scmp_filter_ctx filter, int number, int error)
 {
-    return seccomp_rule_add(filter, SCMP_ACT_ERRNO(error), number, 0);
+    return seccomp_rule_add_exact(filter, SCMP_ACT_ERRNO(error), number, 0);
+}
+
+static int act_as_container(scmp_filter_ctx filter)
+{
+    static const int refused[] = {SYS_pidfd_getfd, SYS_kcmp, SYS_unshare, SYS_setns, SYS_mount, SYS_chroot};
+    int failed = deny(filter, SYS_clone3, ENOSYS);
+
+    FOR_EACH(number, refused, ARRAY_LEN(refused))
+        failed |= deny(filter, *number, EPERM);
+    return failed | seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SYS_clone, 1,
+                                     SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER));
+}
+
+static int lack_notifications(scmp_filter_ctx filter)
+{
+    return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EINVAL), SYS_seccomp, 1,
+                            SCMP_A1(SCMP_CMP_GE, SECCOMP_FILTER_FLAG_NEW_LISTENER));
+}
+
+static int act_as_old_kernel(scmp_filter_ctx filter)
+{
+    int failed = 0;
+    for (int number = FIRST_AFTER_4_18; number <= LAST_KNOWN; number++)
+        failed |= number != SYS_clone3 && number != SYS_pidfd_getfd && deny(filter, number, ENOSYS);
+    failed |= lack_notifications(filter);
+    return failed |
+           seccomp_rule_add(filter, SCMP_ACT_ERRNO(EIO), SYS_ptrace, 1, SCMP_A0(SCMP_CMP_EQ, PTRACE_GET_SYSCALL_INFO));
+}
+
+/* Its verdict outranks SECCOMP_RET_TRACE, so a trap that relied on that would never see these. */
+static int take_listener(scmp_filter_ctx filter)
+{
+    static const int watched[] = {SYS_bind, SYS_connect, SYS_mkdirat, SYS_setxattr};
+    int failed = 0;
+    FOR_EACH(number, watched, ARRAY_LEN(watched))
+        failed |= seccomp_rule_add(filter, SCMP_ACT_NOTIFY, *number, 0);
+    return failed;
+}
+
+static void *let_continue(void *listener)
+{
+    for (;;) {
+        struct seccomp_notif request = {0};
+        if (ioctl((long)listener, SECCOMP_IOCTL_NOTIF_RECV, &request) == 0)
+            ioctl((long)listener, SECCOMP_IOCTL_NOTIF_SEND,
+                  &(struct seccomp_notif_resp){.id = request.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
+    }
+    return NULL;
+}
+
+/* The command keeps this process's id and does not see the supervisor as a child. That ends when the command has. */
+static int start_supervisor(int listener)
+{
+    struct pollfd command = {syscall(SYS_pidfd_open, getpid(), 0), POLLIN, 0};
+    pthread_t thread;
+
+    pid_t middle = command.fd < 0 ? -1 : fork();
+    if (middle != 0)
+        return middle < 0 || waitpid(middle, NULL, 0) < 0;
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    if (setsid() >= 0 && fork() == 0 && pthread_create(&thread, NULL, let_continue, (void *)(long)listener) == 0)
+        poll(&command, 1, -1);
+    _exit(0);
+}
+
+static int add_rules(scmp_filter_ctx filter, const char *host)
+{
+    if (equal(host, "no-landlock"))
+        return deny(filter, SYS_landlock_create_ruleset, ENOSYS) | deny(filter, SYS_openat2, ENOSYS);
+    if (equal(host, "no-unotify"))
+        return lack_notifications(filter);
+    if (equal(host, "old-kernel"))
+        return act_as_old_kernel(filter);
+    if (equal(host, "listener-taken"))
+        return take_listener(filter);
+    if (equal(host, "no-ptrace"))
+        return deny(filter, SYS_ptrace, EPERM);
+    if (equal(host, "no-seccomp"))
+        return deny(filter, SYS_seccomp, ENOSYS);
+    if (equal(host, "no-process-vm"))
+        return deny(filter, SYS_process_vm_readv, EPERM);
+    return !equal(host, "container");
 }
 
 static int restrict_to(const char *host)
 {
-    static const int refused[] = {SYS_pidfd_getfd, SYS_kcmp, SYS_unshare, SYS_setns, SYS_mount, SYS_chroot};
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    int failed = deny(filter, SYS_clone3, ENOSYS);
-
-    for (size_t i = 0; i < sizeof refused / sizeof *refused; i++)
-        failed |= deny(filter, refused[i], EPERM);
-    failed |= seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SYS_clone, 1,
-                               SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER));
-    if (strcmp(host, "no-landlock") == 0)
-        failed |= deny(filter, SYS_landlock_create_ruleset, ENOSYS) | deny(filter, SYS_openat2, ENOSYS);
-    else if (strcmp(host, "no-ptrace") == 0)
-        failed |= deny(filter, SYS_ptrace, EPERM);
-    else
-        failed |= strcmp(host, "container") != 0;
-    failed = failed || seccomp_load(filter);
+    int failed = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW) || act_as_container(filter) ||
+                 add_rules(filter, host) || seccomp_load(filter);
+    if (!failed && equal(host, "listener-taken"))
+        failed = start_supervisor(seccomp_notify_fd(filter));
     seccomp_release(filter);
     return failed;
 }
 
 int main(int argc, char **argv)
 {
-    if (argc < 3 || (strcmp(argv[1], "open") != 0 && restrict_to(argv[1]))) {
-        fputs("usage: restrict open|container|no-landlock|no-ptrace COMMAND...\n", stderr);
+    if (argc < 3 || (!equal(argv[1], "open") && restrict_to(argv[1]))) {
+        fputs("usage: restrict HOST COMMAND...\n", stderr);
         return 2;
     }
     execvp(argv[2], argv + 2);

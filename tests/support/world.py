@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 import subprocess
+import unittest
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Optional
@@ -13,7 +14,7 @@ BUILD = Path(os.environ.get("PICKET_BUILD_DIR", SOURCE / "build"))
 REMOTE = os.environ.get("PICKET_TEST_REMOTE", "")  # not loopback, but only in the tests' own network namespace
 IS_ROOT = os.getuid() == 0
 ORDINARY_UID = 65534 if IS_ROOT else os.getuid()
-PATIENCE = 120
+PATIENCE = int(os.environ.get("PICKET_TEST_PATIENCE", 120))
 
 
 @dataclass
@@ -82,6 +83,8 @@ class World:
 
     def picket(self, script: str, options: str = "") -> str:
         """The command line that runs a script confined. The tests' programs and variables come along."""
+        if "--allow-ptrace" in options and self.run("picket run --allow-ptrace -- true").status == 125:
+            raise unittest.SkipTest("this host has no debuggers")
         return (f"exec picket run -q --read {self.programs} -e W -e OUT -e REMOTE --audit {self.log} {options} "
                 f"-- bash -c {shlex.quote(script)}")
 

@@ -6,23 +6,23 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "supervisor/arch/arch.h"
 #include "sysemu/guest.h"
 #include "sysemu/table.h"
 #include "tests/unit/unit.h"
 
 enum { NUMBERS = 1024, ARGUMENTS = 6, X32_BIT = 0x40000000 };
 
-static const bool tracer_choices[] = {false, true};
+static const enum trap traps[] = {TRAP_MIXED, TRAP_NOTIFY, TRAP_PTRACE, TRAP_SIGSYS};
 
 static struct sock_fprog program;
-static bool use_tracer;
+static enum trap trap;
+static uint64_t place; /* of the call; 0 for anywhere that code can run */
 
-static void compile(bool tracer)
+static void compile(enum trap chosen)
 {
     struct error error;
-    use_tracer = tracer;
-    ck_assert_msg(filter_compile(&program, use_tracer, &error) == 0, "%s", error.message);
+    trap = chosen;
+    ck_assert_msg(filter_compile(&program, trap, &error) == 0, "%s", error.message);
 }
 
 static uint32_t interpret(uint32_t arch, uint32_t number, const uint64_t args[ARGUMENTS])
@@ -30,7 +30,10 @@ static uint32_t interpret(uint32_t arch, uint32_t number, const uint64_t args[AR
     union {
         struct seccomp_data call;
         uint32_t words[sizeof(struct seccomp_data) / 4];
-    } input = {{(int)number, arch, seeded_random(), {args[0], args[1], args[2], args[3], args[4], args[5]}}};
+    } input = {{(int)number,
+                arch,
+                place ? place : seeded_random() >> 8,
+                {args[0], args[1], args[2], args[3], args[4], args[5]}}};
     uint32_t accumulator = 0;
 
     for (size_t next = 0; next < program.len;) {
@@ -69,16 +72,23 @@ static uint32_t interpret(uint32_t arch, uint32_t number, const uint64_t args[AR
     return 0;
 }
 
+static uint32_t foreign_verdict(void)
+{
+    return trap_notifies(trap) ? SECCOMP_RET_USER_NOTIF : SECCOMP_RET_TRAP | FILTER_MARK;
+}
+
+/* libseccomp does not take -1, by which a tracer skips a call, for a number of x32's. */
 static uint32_t table_verdict(uint32_t arch, uint32_t number, const uint64_t args[ARGUMENTS])
 {
-    const struct syscall *row = arch == NATIVE_AUDIT_ARCH ? syscall_find(number) : NULL;
-    if (!row)
-        return SECCOMP_RET_USER_NOTIF;
-    if (syscall_is_native(row, args))
+    const struct syscall *row = syscall_find(number);
+    if (arch != ARCH_AUDIT || (arch == AUDIT_ARCH_X86_64 && number >= X32_BIT && number != UINT32_MAX))
+        return foreign_verdict();
+    if (row && syscall_is_native(row, args))
         return SECCOMP_RET_ALLOW;
-    if (row->flags & ROW_HELD && use_tracer)
-        return SECCOMP_RET_TRACE;
-    return row->kind == SYSCALL_ABSENT ? SECCOMP_RET_ERRNO | ENOSYS : SECCOMP_RET_USER_NOTIF;
+    if (row && row->kind == SYSCALL_ABSENT)
+        return SECCOMP_RET_ERRNO | ENOSYS;
+    return trap == TRAP_PTRACE || (trap == TRAP_MIXED && row && row->flags & ROW_HELD) ? SECCOMP_RET_TRACE
+                                                                                       : foreign_verdict();
 }
 
 /* Check records each assertion that holds, which is too slow for a million calls. */
@@ -122,7 +132,7 @@ static void try_flipped_bits(int number, uint64_t args[ARGUMENTS])
 {
     for (int bit = 0; bit < 64 * ARGUMENTS; bit++) {
         args[bit / 64] ^= (uint64_t)1 << bit % 64;
-        agreed_verdict(NATIVE_AUDIT_ARCH, number, args);
+        agreed_verdict(ARCH_AUDIT, number, args);
         args[bit / 64] ^= (uint64_t)1 << bit % 64;
     }
 }
@@ -138,7 +148,7 @@ static void try_bounds(int number, const struct condition *condition, uint64_t a
     FOR_EACH(upper, highs, ARRAY_LEN(highs)) {
         FOR_EACH(lower, lows, ARRAY_LEN(lows)) {
             args[condition->argument] = (uint64_t)*upper << 32 | *lower;
-            agreed_verdict(NATIVE_AUDIT_ARCH, number, args);
+            agreed_verdict(ARCH_AUDIT, number, args);
         }
     }
     args[condition->argument] = kept;
@@ -150,15 +160,15 @@ static void try_case(int number, const struct native_case *native, int round)
     fill(args, round);
     FOR_EACH(condition, native->all, ARRAY_LEN(native->all))
         satisfy(condition, args);
-    ck_assert_uint_eq(agreed_verdict(NATIVE_AUDIT_ARCH, number, args), SECCOMP_RET_ALLOW);
-    ck_assert_uint_eq(agreed_verdict(NATIVE_AUDIT_ARCH, number | X32_BIT, args), SECCOMP_RET_USER_NOTIF);
-    ck_assert_uint_eq(agreed_verdict(AUDIT_ARCH_I386, number, args), SECCOMP_RET_USER_NOTIF);
+    ck_assert_uint_eq(agreed_verdict(ARCH_AUDIT, number, args), SECCOMP_RET_ALLOW);
+    ck_assert_uint_ne(agreed_verdict(ARCH_AUDIT, number | X32_BIT, args), SECCOMP_RET_ALLOW);
+    ck_assert_uint_eq(agreed_verdict(AUDIT_ARCH_I386, number, args), foreign_verdict());
     try_flipped_bits(number, args);
     FOR_EACH(condition, native->all, ARRAY_LEN(native->all))
         try_bounds(number, condition, args);
 }
 
-TEST_EACH(every_number_gets_the_tables_verdict, tracer_choices)
+TEST_EACH(every_number_gets_the_tables_verdict, traps)
 {
     uint64_t args[ARGUMENTS];
     size_t traced = 0;
@@ -167,13 +177,13 @@ TEST_EACH(every_number_gets_the_tables_verdict, tracer_choices)
     for (uint32_t number = 0; number < NUMBERS; number++) {
         for (int round = 0; round < 200; round++) {
             fill(args, round);
-            traced += agreed_verdict(NATIVE_AUDIT_ARCH, number, args) == SECCOMP_RET_TRACE;
+            traced += agreed_verdict(ARCH_AUDIT, number, args) == SECCOMP_RET_TRACE;
         }
     }
-    ck_assert_int_eq(traced > 0, use_tracer);
+    ck_assert_int_eq(traced > 0, trap == TRAP_MIXED || trap == TRAP_PTRACE);
 }
 
-TEST_EACH(native_cases_and_their_near_misses_get_the_tables_verdict, tracer_choices)
+TEST_EACH(native_cases_and_their_near_misses_get_the_tables_verdict, traps)
 {
     compile(*row);
     FOR_EACH(call, syscall_table, syscall_count)
@@ -183,7 +193,7 @@ TEST_EACH(native_cases_and_their_near_misses_get_the_tables_verdict, tracer_choi
 }
 
 /* libseccomp shares code between cases and between calls, so a wrong jump would let parts of two add up to one. */
-TEST_EACH(conditions_from_different_cases_do_not_add_up, tracer_choices)
+TEST_EACH(conditions_from_different_cases_do_not_add_up, traps)
 {
     uint64_t args[ARGUMENTS];
     size_t allowed = 0, trapped = 0;
@@ -196,25 +206,25 @@ TEST_EACH(conditions_from_different_cases_do_not_add_up, tracer_choices)
                 fill(args, round % 4);
                 for (size_t i = 0; i < ARRAY_LEN(donor->native->all); i++)
                     satisfy(&donor->native[seeded_random() % count].all[i], args);
-                ++*(agreed_verdict(NATIVE_AUDIT_ARCH, call->number, args) == SECCOMP_RET_ALLOW ? &allowed : &trapped);
+                ++*(agreed_verdict(ARCH_AUDIT, call->number, args) == SECCOMP_RET_ALLOW ? &allowed : &trapped);
             }
         }
     }
     ck_assert(allowed > 0 && trapped > 0);
 }
 
-TEST_EACH(other_abis_and_wild_numbers_go_to_the_supervisor, tracer_choices)
+TEST_EACH(other_abis_and_wild_numbers_go_to_the_supervisor, traps)
 {
     static const struct {
         uint32_t arch, base;
     } abis[] = {
-        {NATIVE_AUDIT_ARCH, X32_BIT},
-        {NATIVE_AUDIT_ARCH, NUMBERS},
-        {NATIVE_AUDIT_ARCH, X32_BIT - NUMBERS},
-        {NATIVE_AUDIT_ARCH, 1U << 31},
-        {NATIVE_AUDIT_ARCH, UINT32_MAX - NUMBERS + 1},
+        {ARCH_AUDIT, X32_BIT},
+        {ARCH_AUDIT, NUMBERS},
+        {ARCH_AUDIT, X32_BIT - NUMBERS},
+        {ARCH_AUDIT, 1U << 31},
+        {ARCH_AUDIT, UINT32_MAX - NUMBERS + 1},
         {AUDIT_ARCH_I386, 0},
-        {AUDIT_ARCH_AARCH64, 0},
+        {AUDIT_ARCH_ARM, 0},
     };
     uint64_t args[ARGUMENTS];
     size_t others = 0;
@@ -223,10 +233,24 @@ TEST_EACH(other_abis_and_wild_numbers_go_to_the_supervisor, tracer_choices)
     FOR_EACH(abi, abis, ARRAY_LEN(abis)) {
         for (uint32_t i = 0; i < 4 * NUMBERS; i++) {
             fill(args, i / NUMBERS);
-            others += agreed_verdict(abi->arch, abi->base + i % NUMBERS, args) != SECCOMP_RET_USER_NOTIF;
+            others += agreed_verdict(abi->arch, abi->base + i % NUMBERS, args) == SECCOMP_RET_ALLOW;
         }
     }
     ck_assert_uint_eq(others, 0);
+}
+
+TEST(tracers_place_passes_only_a_call_of_the_native_abi)
+{
+    const uint64_t args[ARGUMENTS] = {0};
+
+    compile(TRAP_SIGSYS);
+    place = PLACE_TO_PASS;
+    ck_assert_uint_eq(interpret(ARCH_AUDIT, SYS_execve, args), SECCOMP_RET_ALLOW);
+    ck_assert_uint_eq(interpret(AUDIT_ARCH_I386, SYS_execve, args), foreign_verdict());
+    place = PLACE_TO_ASK;
+    ck_assert_uint_eq(interpret(ARCH_AUDIT, SYS_execve, args), SECCOMP_RET_ERRNO | FILTER_MARK);
+    place = 0xffffffffff600000; /* the vsyscall page, where a guest can run */
+    ck_assert_uint_eq(interpret(ARCH_AUDIT, SYS_execve, args), foreign_verdict());
 }
 
 /* The tests above would pass if the table and the filter were wrong together. */
@@ -240,7 +264,7 @@ static const struct {
     {SYS_mount, SECCOMP_RET_USER_NOTIF},
     {SYS_execve, SECCOMP_RET_TRACE},
     {SYS_clone3, SECCOMP_RET_ERRNO | ENOSYS},
-    {SYS_munmap, SECCOMP_RET_ALLOW, {GUEST_RESERVED_END}},
+    {SYS_munmap, SECCOMP_RET_ALLOW, {1ULL << 31}},
     {SYS_munmap, SECCOMP_RET_ALLOW, {1ULL << 32}},
     {SYS_munmap, SECCOMP_RET_USER_NOTIF, {GUEST_RESERVED_END - 1}},
     {SYS_mmap, SECCOMP_RET_ALLOW, {GUEST_RESERVED_START, 1, 0, MAP_PRIVATE}},
@@ -253,6 +277,6 @@ static const struct {
 
 TEST_EACH(well_known_calls_get_their_verdicts, landmarks)
 {
-    compile(true);
-    ck_assert_uint_eq(interpret(NATIVE_AUDIT_ARCH, row->number, row->args), row->verdict);
+    compile(TRAP_MIXED);
+    ck_assert_uint_eq(interpret(ARCH_AUDIT, row->number, row->args), row->verdict);
 }

@@ -1,4 +1,4 @@
-#include "supervisor/arch/arch.h"
+#include "arch/registers.h"
 
 #include <sys/ptrace.h>
 
@@ -6,18 +6,23 @@ enum { SYSCALL_INSTRUCTION = 0x050f, SYSCALL_LENGTH = 2 };
 
 int registers_get(pid_t tid, struct registers *registers)
 {
-    return or_errno(ptrace(PTRACE_GETREGS, tid, NULL, &registers->raw));
+    int result = or_errno(ptrace(PTRACE_GETREGS, tid, NULL, &registers->raw));
+    registers->number =
+        result < 0 ? -1 : (int)registers->raw.orig_rax; /* the kernel and the filter read only that half */
+    return result;
 }
 
 int registers_set(pid_t tid, const struct registers *registers)
 {
-    return or_errno(ptrace(PTRACE_SETREGS, tid, NULL, &registers->raw));
+    struct user_regs_struct raw = registers->raw;
+    raw.orig_rax = registers->number;
+    return or_errno(ptrace(PTRACE_SETREGS, tid, NULL, &raw));
 }
 
-/* The kernel and the filter both read only the low half. */
-long registers_number(const struct registers *registers)
+/* A call that has failed with ENOSYS looks the same. */
+bool registers_at_entry(const struct registers *registers)
 {
-    return (int)registers->raw.orig_rax;
+    return registers_result(registers) == -ENOSYS;
 }
 
 void registers_args(const struct registers *registers, uint64_t args[6])
@@ -34,7 +39,7 @@ long registers_result(const struct registers *registers)
 void registers_replace_call(struct registers *registers, long number, const uint64_t args[6])
 {
     struct user_regs_struct *raw = &registers->raw;
-    raw->orig_rax = number;
+    registers->number = number;
     raw->rdi = args[0];
     raw->rsi = args[1];
     raw->rdx = args[2];
@@ -50,11 +55,14 @@ void registers_repeat_call(struct registers *registers, long number, const uint6
     registers->raw.rip -= SYSCALL_LENGTH;
 }
 
-void registers_answer(struct registers *registers, long result)
+void registers_set_result(struct registers *registers, long result)
 {
     registers->raw.rax = result;
-    if (!is_restart(result))
-        registers->raw.orig_rax = -1;
+}
+
+void registers_set_place(struct registers *registers, uint64_t address)
+{
+    registers->raw.rip = address;
 }
 
 int plant_call(pid_t tid, struct registers *registers, long *saved_word)

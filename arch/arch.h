@@ -1,0 +1,22 @@
+/* What differs between architectures, but for registers. Each one's header defines:
+ *
+ *   ARCH_NAME, ARCH_AUDIT, ARCH_ELF_MACHINE
+ *   GUEST_RESERVED_START, GUEST_RESERVED_END   2 MiB that guests cannot map or unmap, for pinned bytes
+ *   ARCH_RESERVES_AT_EXEC    a program could map something there by chance, so the range is taken before it runs
+ *   ABOVE_RESERVED(...)      native cases: the first argument is an address above that range, and `...` holds too
+ *   ARCH_ADDRESS_MASK        the bits of a pointer that are no tag
+ *   ARCH_HIDES_FIRST_ARGUMENT   the kernel filters and restarts a call by a copy of it that a tracer cannot reach
+ *   ARCH_PRCTLS(OPTION)      harmless options of its own
+ *   ARCH_ROWS                the file with its own rows of the table of calls, if it has any */
+#pragma once
+
+#include <elf.h>
+#include <linux/audit.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#if defined(__x86_64__)
+#include "arch/x86_64.h"
+#elif defined(__aarch64__)
+#include "arch/aarch64.h"
+#endif

@@ -1,0 +1,53 @@
+/* picket doctor. */
+#include "supervisor/commands/commands.h"
+#include "supervisor/host/findings.h"
+#include "supervisor/trap/arena.h"
+#include "sysemu/base/escape.h"
+#include "sysemu/process/members.h"
+
+static const char usage[] = "Usage: picket doctor [--json]\n"
+                            "\n"
+                            "Says what this host offers, which trap a run gets, and what is weaker here.\n"
+                            "Exits with 125 if no run can start.\n";
+
+/* The steps of a start that depend on the host alone. */
+static int diagnose(const struct host *host, enum trap *trap, struct error *error)
+{
+    struct arena arena = {0};
+    struct members members;
+
+    if (host_choose_trap(host, "auto", false, trap, error) < 0 || arena_init(&arena, error) < 0)
+        return -1;
+    return members_init(&members, error);
+}
+
+int command_doctor(char **argv)
+{
+    AUTO_TEXT struct text out = {0};
+    struct error error;
+    struct host host;
+    enum trap trap;
+    bool json = false;
+
+    while (*++argv) {
+        if (equal(*argv, "--help") || equal(*argv, "-h"))
+            return print_result(usage);
+        json = equal(*argv, "--json");
+        if (!json) {
+            error_set(&error, "unknown argument '%s'; see `picket doctor --help`", *argv);
+            return report_error(&error);
+        }
+    }
+    host_probe_fully(&host);
+    bool usable = diagnose(&host, &trap, &error) == 0;
+    if (json) {
+        text_add(&out, usable ? "{\"trap\":" : "{\"trap\":null,\"error\":");
+        escape_json(&out, usable ? trap_name(trap) : error.message);
+        findings_print_json(&host, usable ? trap : TRAP_COUNT, &out);
+        text_add(&out, "}\n");
+    } else {
+        findings_print(&host, usable ? trap : TRAP_COUNT, &out);
+    }
+    print_result(out.data);
+    return usable ? 0 : report_error(&error);
+}
