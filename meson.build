@@ -29,7 +29,7 @@ subdir('supervisor')
 subdir('supervisor/gateway')
 
 picket = executable('picket', supervisor_sources, arch_sources, compiled_filters,
-  include_directories: root, dependencies: filters_dependencies, link_with: filters, install: true)
+  include_directories: root, dependencies: supervisor_dependencies, link_with: filters, install: true)
 # A program of its own keeps OpenSSL and libevent off the start-up path of runs that need neither.
 executable('picket-gateway', gateway_main,
   include_directories: root, dependencies: gateway_dependencies, link_with: gateway, install: true)

@@ -4,7 +4,12 @@
 
 void call_init(struct call *call, struct sandbox *sandbox, struct guest *guest, long number, const uint64_t args[6])
 {
-    *call = (struct call){.sandbox = sandbox, .guest = guest, .row = syscall_find(number), .number = number, .fd = -1};
+    *call = (struct call){.sandbox = sandbox,
+                          .guest = guest,
+                          .row = syscall_find(number),
+                          .number = number,
+                          .event.program = -1,
+                          .fd = -1};
     memcpy(call->args, args, sizeof call->args);
 }
 
@@ -21,6 +26,7 @@ void call_free(struct call *call)
     struct event *event = &call->event;
     call_end_sequel(call);
     close_fd(&call->fd);
+    close_fd(&event->program);
     free(event->subject);
     free(event->path);
     free(event->new_path);

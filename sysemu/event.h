@@ -16,7 +16,8 @@ struct touch {
 
 struct event {
     enum event_kind kind;
-    bool action; /* an exec, a change to a file, or use of the network */
+    bool action;  /* an exec, a change to a file, or use of the network */
+    bool changes; /* a file, or would have */
     struct denial denial;
     bool falls_back;        /* programs try this and do without, so the denial is for the log and not the summary */
     const char *allowed_by; /* the rule, where one was needed */
@@ -25,6 +26,7 @@ struct event {
 
     char *path, *new_path; /* as the guest sees them */
     struct text argv;      /* strings, each with its NUL */
+    int program;           /* O_PATH, of the file that an exec named; or -1 */
     const char *host;      /* the name that the address stands for */
     char address[INET6_ADDRSTRLEN];
     int port;

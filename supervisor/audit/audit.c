@@ -1,9 +1,11 @@
 #include "supervisor/audit/audit.h"
 
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #include "filters/profile.h"
+#include "supervisor/audit/digests.h"
 #include "supervisor/audit/fields.h"
 #include "supervisor/host/findings.h"
 #include "sysemu/base/files.h"
@@ -11,6 +13,9 @@
 #include "sysemu/table.h"
 
 enum { LOG_FORMAT = 1 };
+
+/* What the end of a run may read, for the digests of changed files. */
+static const int64_t digest_budget = 4LL << 30;
 
 static void format_time(struct text *out, bool as_id)
 {
@@ -47,6 +52,7 @@ int audit_open(struct audit *audit, const struct policy *policy, const char *sta
     if (result < 0)
         return FAIL(error, "cannot keep this run's record in %s: %s; set XDG_STATE_HOME to a writable directory", state,
                     strerror(-result));
+    flock(audit->record, LOCK_EX | LOCK_NB); /* this tells readers that the run is live */
     if (!copy)
         return 0;
     audit->copy = open(copy, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0600);
@@ -64,6 +70,7 @@ void audit_close(struct audit *audit)
     free(audit->id);
     free(audit->path);
     free(audit->unlogged);
+    map_clear(&audit->programs, free);
     summary_free(&audit->summary);
 }
 
@@ -87,7 +94,8 @@ static void emit(struct audit *audit, const char *event, const struct text *fiel
     format_time(&line, false);
     text_format(&line, "\",\"event\":\"%s\"", event);
     text_append(&line, fields->data, fields->length);
-    text_add(&line, "}\n");
+    chain_seal(&audit->chain, &line);
+    text_add(&line, "\n");
     int result = write_all(audit->record, line.data, line.length);
     if (result == 0 && audit->copy >= 0)
         result = write_all(audit->copy, line.data, line.length);
@@ -107,6 +115,9 @@ void audit_start(struct audit *audit, const struct run_facts *facts)
         shared = fstat(fd, &stream) == 0 && same_file(&stream, &copy);
     if (!shared && ftruncate(audit->copy, 0) < 0)
         die("--audit: cannot empty the file: %s", strerror(errno));
+
+    if (!shared)
+        flock(audit->copy, LOCK_EX | LOCK_NB);
 
     for (char **word = facts->command; *word; word++)
         text_append(&command, *word, strlen(*word) + 1);
@@ -130,6 +141,15 @@ bool audit_wants(const struct audit *audit, const struct call *call)
     return call->event.denial.rule || call->event.action || audit->level == LEVEL_FILES;
 }
 
+static void add_caller(struct text *line, const struct caller *caller, bool with_parent)
+{
+    add_number(line, "pid", caller->pid);
+    add_number(line, "tid", caller->tid);
+    if (with_parent && caller->parent)
+        add_number(line, "ppid", caller->parent);
+    add_string(line, "exe", caller->exe);
+}
+
 void audit_call(struct audit *audit, const struct call *call, long result)
 {
     static const char *const kinds[] = {
@@ -145,15 +165,16 @@ void audit_call(struct audit *audit, const struct call *call, long result)
     if (audit->level == LEVEL_DENIALS && !event->denial.rule)
         return;
 
-    add_number(&fields, "pid", call->guest->caller.pid);
-    add_number(&fields, "tid", call->guest->caller.tid);
-    add_string(&fields, "exe", call->guest->caller.exe);
+    add_caller(&fields, &call->guest->caller, event->kind == EVENT_EXEC);
     add_string(&fields, "syscall", call->row ? call->row->name : "unknown");
     if (!call->row)
         add_number(&fields, "number", call->number);
     add_string(&fields, "path", event->path);
     add_string(&fields, "new_path", event->new_path);
+    text_add(&fields, event->changes && event->kind == EVENT_FILE ? ",\"change\":true" : "");
     add_command(audit, &fields, &event->argv);
+    if (event->argv.length) /* it has run, so this is the tracer */
+        add_string(&fields, "digest", digest_program(&audit->programs, event->program).string);
     add_string(&fields, "protocol", event->protocol);
     add_string(&fields, "host", event->host);
     add_string(&fields, "addr", event->address);
@@ -161,6 +182,8 @@ void audit_call(struct audit *audit, const struct call *call, long result)
         add_number(&fields, "port", event->port);
     add_string(&fields, "verdict", event->denial.rule ? "deny" : "allow");
     add_string(&fields, "rule", event->denial.rule ? event->denial.rule : event->allowed_by);
+    add_string(&fields, "flag", event->denial.flag);
+    add_string(&fields, "value", event->denial.flag ? event->subject : NULL);
     if (result == -EINPROGRESS && event->delayed_error)
         result = -event->delayed_error;
     add_string(&fields, "errno", result < 0 ? strerrorname_np(-result) : NULL);
@@ -169,14 +192,27 @@ void audit_call(struct audit *audit, const struct call *call, long result)
 
 static void add_traffic_field(struct text *line, enum traffic_field field, const char *value)
 {
-    static const char *const names[TRAFFIC_DEED] = {
-        [TRAFFIC_PID] = "pid",           [TRAFFIC_TID] = "tid",         [TRAFFIC_EXE] = "exe",
-        [TRAFFIC_PROTOCOL] = "protocol", [TRAFFIC_HOST] = "host",       [TRAFFIC_TYPE] = "type",
-        [TRAFFIC_ADDR] = "addr",         [TRAFFIC_PORT] = "port",       [TRAFFIC_UPSTREAM] = "upstream",
-        [TRAFFIC_METHOD] = "method",     [TRAFFIC_PATH] = "path",       [TRAFFIC_STATUS] = "status",
-        [TRAFFIC_SECRETS] = "secrets",   [TRAFFIC_SENT] = "bytes_sent", [TRAFFIC_RECEIVED] = "bytes_received",
-        [TRAFFIC_VERDICT] = "verdict",   [TRAFFIC_RULE] = "rule",       [TRAFFIC_ERRNO] = "errno",
-        [TRAFFIC_ERROR] = "error"};
+    static const char *const names[TRAFFIC_DEED] = {[TRAFFIC_FLAG] = "flag",
+                                                    [TRAFFIC_VALUE] = "value",
+                                                    [TRAFFIC_PID] = "pid",
+                                                    [TRAFFIC_TID] = "tid",
+                                                    [TRAFFIC_EXE] = "exe",
+                                                    [TRAFFIC_PROTOCOL] = "protocol",
+                                                    [TRAFFIC_HOST] = "host",
+                                                    [TRAFFIC_TYPE] = "type",
+                                                    [TRAFFIC_ADDR] = "addr",
+                                                    [TRAFFIC_PORT] = "port",
+                                                    [TRAFFIC_UPSTREAM] = "upstream",
+                                                    [TRAFFIC_METHOD] = "method",
+                                                    [TRAFFIC_PATH] = "path",
+                                                    [TRAFFIC_STATUS] = "status",
+                                                    [TRAFFIC_SECRETS] = "secrets",
+                                                    [TRAFFIC_SENT] = "bytes_sent",
+                                                    [TRAFFIC_RECEIVED] = "bytes_received",
+                                                    [TRAFFIC_VERDICT] = "verdict",
+                                                    [TRAFFIC_RULE] = "rule",
+                                                    [TRAFFIC_ERRNO] = "errno",
+                                                    [TRAFFIC_ERROR] = "error"};
     const char *name = names[field];
     AUTO_TEXT struct text words = {0};
 
@@ -205,7 +241,7 @@ void audit_traffic(struct audit *audit, const struct traffic *traffic)
     if (audit->level == LEVEL_DENIALS && !denied)
         return;
     for (enum traffic_field field = TRAFFIC_PID; field < TRAFFIC_DEED; field++)
-        if (*traffic_get(traffic, field))
+        if (*traffic_get(traffic, field) && (field != TRAFFIC_VALUE || *traffic_get(traffic, TRAFFIC_FLAG)))
             add_traffic_field(&fields, field, traffic->fields[field]);
     emit(audit, equal(event, "dns") || equal(event, "http") ? event : "net", &fields);
 }
@@ -215,23 +251,47 @@ int exit_status_of(int wait_status)
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
-void audit_exit(struct audit *audit, pid_t pid, const char *exe, int wait_status)
+void audit_exit(struct audit *audit, const struct caller *process, int64_t lived_us, int wait_status)
 {
     AUTO_TEXT struct text fields = {0};
     if (audit->level == LEVEL_DENIALS)
         return;
-    add_number(&fields, "pid", pid);
-    add_number(&fields, "tid", pid);
-    add_string(&fields, "exe", exe);
+    add_caller(&fields, process, true);
+    add_number(&fields, "lived_us", lived_us);
     add_number(&fields, "status", exit_status_of(wait_status));
     if (WIFSIGNALED(wait_status))
         add_number(&fields, "signal", WTERMSIG(wait_status));
     emit(audit, "exit", &fields);
 }
 
-void audit_end(struct audit *audit, int status)
+/* No guest is left, but a link that one planted on the way could lead anywhere. */
+static void add_changed_file(struct text *files, const struct view *view, const char *host, int64_t *budget)
 {
-    AUTO_TEXT struct text fields = {0};
+    AUTO_TEXT struct text real = {0}, path = {0};
+    AUTO_CLOSE int fd = open(host, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+    if (fd < 0 || read_link(AT_FDCWD, fd_path(fd).string, &real) < 0 || !equal(real.data, host) ||
+        !view_translate(view, host, NULL, &path))
+        return;
+    struct digest digest = digest_file(fd, budget);
+    if (!digest.string[0])
+        return;
+    text_format(files, "%s{\"size\":%lld", files->length ? "," : "", (long long)digest.size);
+    add_string(files, "path", path.data);
+    add_string(files, "digest", digest.string);
+    text_add(files, "}");
+}
+
+void audit_end(struct audit *audit, const struct view *view, int status)
+{
+    AUTO_TEXT struct text fields = {0}, files = {0};
+    int64_t budget = digest_budget;
+
     add_number(&fields, "status", status);
+    for (const struct map_entry *file = NULL;
+         audit->level > LEVEL_DENIALS && (file = map_next(&audit->summary.changes.touched, file));)
+        add_changed_file(&files, view, file->key, &budget);
+    if (files.length)
+        text_format(&fields, ",\"files\":[%s]", files.data);
     emit(audit, "end", &fields);
 }

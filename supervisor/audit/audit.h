@@ -1,6 +1,7 @@
 /* The audit log, and the closing summary that is gathered beside it. Any thread may log. */
 #pragma once
 
+#include "supervisor/audit/chain.h"
 #include "supervisor/audit/summary.h"
 #include "supervisor/host/host.h"
 #include "sysemu/call.h"
@@ -17,6 +18,8 @@ struct audit {
 
     pthread_mutex_t lock;
     uint64_t sequence;
+    struct chain chain;
+    struct map programs; /* the tracer's; see digests.h */
     struct summary summary;
 };
 
@@ -42,8 +45,8 @@ struct run_facts {
 void audit_start(struct audit *audit, const struct run_facts *facts);
 void audit_call(struct audit *audit, const struct call *call, long result);
 void audit_traffic(struct audit *audit, const struct traffic *traffic);
-void audit_exit(struct audit *audit, pid_t pid, const char *exe, int wait_status);
-void audit_end(struct audit *audit, int status);
+void audit_exit(struct audit *audit, const struct caller *process, int64_t lived_us, int wait_status);
+void audit_end(struct audit *audit, const struct view *view, int status);
 
 bool audit_wants(const struct audit *audit, const struct call *call);
 

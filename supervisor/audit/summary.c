@@ -16,13 +16,15 @@ void summary_note(struct summary *summary, const struct call *call, long result)
     }
 }
 
-void summary_print(const struct summary *summary, const struct sandbox *sandbox, const char *log, struct text *out)
+void summary_print(const struct summary *summary, const struct sandbox *sandbox, const char *log, const char *digest,
+                   struct text *out)
 {
     changes_print(&summary->changes, sandbox->shield.workspace, out);
     size_t of_changes = out->length;
     denials_print(&summary->denials, &sandbox->view, out);
-    text_format(out, "picket: %s%slog: ", of_changes ? "" : "nothing changed; ",
-                out->length > of_changes ? "" : "nothing denied; ");
+    bool denied = out->length > of_changes;
+    text_format(out, "picket: the log's digest is %s\n", digest);
+    text_format(out, "picket: %s%slog: ", of_changes ? "" : "nothing changed; ", denied ? "" : "nothing denied; ");
     escape_terminal(out, log);
     text_add(out, "\n");
 }

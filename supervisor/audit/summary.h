@@ -12,6 +12,7 @@ struct summary {
 void summary_note(struct summary *summary, const struct call *call, long result);
 
 /* Call once the guests have ended: it looks at what is left of each file. */
-void summary_print(const struct summary *summary, const struct sandbox *sandbox, const char *log, struct text *out);
+void summary_print(const struct summary *summary, const struct sandbox *sandbox, const char *log, const char *digest,
+                   struct text *out);
 
 void summary_free(struct summary *summary);

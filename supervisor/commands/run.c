@@ -101,11 +101,11 @@ static int supervise(struct run *run)
     int status = tracer_run(&run->supervisor, &run->job);
     servers_stop(&servers);
     egress_stop(&run->egress);
-    audit_end(&run->audit, exit_status_of(status));
+    audit_end(&run->audit, &run->boundary.sandbox.view, exit_status_of(status));
 
     job_reclaim_terminal(&run->job);
     if (!options->quiet) {
-        summary_print(&run->audit.summary, &run->boundary.sandbox, run->audit.path, &summary);
+        summary_print(&run->audit.summary, &run->boundary.sandbox, run->audit.path, run->audit.chain.last, &summary);
         write_all(STDERR_FILENO, summary.data, summary.length);
     }
     return status;

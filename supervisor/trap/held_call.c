@@ -141,7 +141,9 @@ void held_call_begin(struct supervisor *supervisor, struct task *task, const str
     uint64_t args[6];
 
     *hold = (struct hold){
-        {&held_ops, {task->process->pid, task->tid, &task->process->hints, task->process->exe}, supervisor->can_getfd},
+        {&held_ops,
+         {task->process->pid, task->tid, &task->process->hints, task->process->exe, task->process->parent},
+         supervisor->can_getfd},
         supervisor,
         task,
         process_retain(task->process),

@@ -166,7 +166,9 @@ static void serve(struct supervisor *supervisor, const struct seccomp_notif *req
     }
     struct notified *notified = allocate(sizeof *notified);
     *notified = (struct notified){
-        {&notified_ops, {process->pid, request->pid, &process->hints, process->exe}, supervisor->can_getfd},
+        {&notified_ops,
+         {process->pid, request->pid, &process->hints, process->exe, process->parent},
+         supervisor->can_getfd},
         supervisor,
         request->id,
         process,

@@ -32,6 +32,9 @@ static struct process *new_process(struct view *view, pid_t pid, char *exe, cons
 {
     struct process *process = allocate(sizeof *process);
     *process = (struct process){.references = 1, .pid = pid, .exe = exe};
+    bool same = before && before->pid == pid;
+    process->parent = same ? before->parent : before ? before->pid : 0;
+    process->born = same ? before->born : now_us();
     if (before && view->aliased) {
         pthread_mutex_lock(&view->lock);
         process->hints = before->hints;

@@ -7,8 +7,9 @@
 
 struct process {
     _Atomic int references;
-    pid_t pid;
-    char *exe; /* as the guest sees it. Fixed: an exec makes a new struct. */
+    pid_t pid, parent;
+    int64_t born; /* as now_us() */
+    char *exe;    /* as the guest sees it. Fixed: an exec makes a new struct. */
     struct hints hints;
 };
 

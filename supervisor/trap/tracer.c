@@ -34,7 +34,8 @@ static void on_end(struct tracer *tracer, pid_t tid, int status)
     struct task *task = tasks_find(&supervisor->tasks, tid);
 
     if (task && task->process->pid == tid)
-        audit_exit(supervisor->audit, tid, task->process->exe, status);
+        audit_exit(supervisor->audit, &(struct caller){tid, tid, NULL, task->process->exe, task->process->parent},
+                   now_us() - task->process->born, status);
     if (task)
         forget(supervisor, task);
     else

@@ -93,7 +93,8 @@ char *copy_string(const char *string) __attribute__((returns_nonnull));
 char *copy_bytes(const void *bytes, size_t length) __attribute__((returns_nonnull)); /* adds a NUL */
 char *format_string(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 
-/* Milliseconds on the monotonic clock. */
+/* On the monotonic clock. */
+int64_t now_us(void);
 int64_t now_ms(void);
 uint64_t random_number(void);
 

@@ -98,6 +98,7 @@ void escape_shell(struct text *out, const char *string)
 
 void escape_hex(struct text *out, const void *bytes, size_t length)
 {
-    for (size_t i = 0; i < length; i++)
-        text_format(out, "%02x", ((const unsigned char *)bytes)[i]);
+    static const char digits[] = "0123456789abcdef";
+    FOR_EACH(byte, (const uint8_t *)bytes, length)
+        text_append(out, (char[]){digits[*byte >> 4], digits[*byte & 15]}, 2);
 }

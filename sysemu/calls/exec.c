@@ -191,6 +191,7 @@ static long exec_at(struct call *call, struct target target, uint64_t argv, uint
     if (result < 0)
         return result;
     describe_place(call, &program.place);
+    call->event.program = fcntl(program.place.fd, F_DUPFD_CLOEXEC, 0);
     bool by_descriptor = target.dirfd != AT_FDCWD && path[0] != '/', in_place = program.place.in_place;
     program.name =
         by_descriptor ? format_string("/dev/fd/%d%s%s", target.dirfd, path[0] ? "/" : "", path) : copy_string(path);

@@ -107,6 +107,7 @@ static int resolve_steadily(struct call *call, const struct lookup *lookup, stru
 
 long find_path(struct call *call, const struct lookup *lookup, struct place *place)
 {
+    call->event.changes |= (lookup->flags & TO_CHANGE) != 0;
     if (lookup->flags & TO_CHANGE)
         call_lock_names(call, false);
     long result = resolve_steadily(call, lookup, place);
@@ -180,7 +181,7 @@ int judge_change(struct call *call, const struct place *place, enum change chang
 void note_change(struct call *call, const struct place *place, enum change change)
 {
     struct touch *touch = &call->event.touches[call->event.touches[0].host != NULL];
-    call->event.action = true;
+    call->event.action = call->event.changes = true;
     describe_place(call, place);
     if (place->mount && place->mount->shielded)
         tracked_before_change(&call->sandbox->shield, place->host.data, change);

@@ -22,14 +22,14 @@ enum traffic_field {
     TRAFFIC_RECEIVED,
     TRAFFIC_VERDICT,
     TRAFFIC_RULE,
+    TRAFFIC_FLAG,  /* the flag that would allow it */
+    TRAFFIC_VALUE, /* and that flag's value */
     TRAFFIC_ERRNO,
     TRAFFIC_ERROR,
 
     /* For the summary alone, which leaves out a denial that has no deed. */
     TRAFFIC_DEED,    /* such as "connect" */
     TRAFFIC_SUBJECT, /* what was denied */
-    TRAFFIC_FLAG,    /* the flag that would allow it */
-    TRAFFIC_VALUE,   /* and that flag's value */
     TRAFFIC_FIELDS,
 };
 

@@ -23,6 +23,7 @@ struct caller {
     pid_t pid, tid;
     struct hints *hints;
     const char *exe;
+    pid_t parent; /* when the process began */
 };
 
 enum ending { ENDS_IN_NAME, ENDS_IN_DOT, ENDS_IN_DOT_DOT, ENDS_WITHOUT_NAME /* "/", a descriptor or a magic link */ };

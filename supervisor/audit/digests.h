@@ -1,0 +1,16 @@
+/* Content digests, for telling files apart. They are xxHash's, so a guest could make two alike. */
+#pragma once
+
+#include "sysemu/base/map.h"
+
+struct digest {
+    char string[sizeof "xxh128:" + 32]; /* empty if there is none */
+    int64_t size;
+};
+
+/* Of the regular file that `fd` leads to, which may be O_PATH. It takes the size off `*budget`, and gives none if that
+ * is too little. */
+struct digest digest_file(int fd, int64_t *budget);
+
+/* The same for a program. A build runs a few of them very often, so `known` keeps them by inode, size and times. */
+struct digest digest_program(struct map *known, int fd);

@@ -1,0 +1,54 @@
+/* Reading an audit log of any release, one event at a time. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "sysemu/base/text.h"
+
+struct log_reader {
+    FILE *file;
+    char *path;
+    size_t number; /* of the present line */
+    char *line;    /* without its line break */
+    size_t length, room;
+    json_t *event; /* until the next one is read */
+};
+
+#define AUTO_LOG __attribute__((cleanup(log_close)))
+
+int log_open(struct log_reader *log, const char *path, struct error *error);
+void log_close(struct log_reader *log);
+
+enum log_step {
+    LOG_EVENT,
+    LOG_END,
+    LOG_UNFINISHED, /* the last line has no end, or none yet. It is read again by the next call. */
+    LOG_DAMAGED,
+};
+
+/* The last two set an error that names the line. */
+enum log_step log_next(struct log_reader *log, struct error *error);
+
+/* An absent field, or one of another type, reads as "" or 0. */
+const char *event_string(const json_t *event, const char *field);
+int64_t event_number(const json_t *event, const char *field);
+
+/* The exact bytes of a string field, from FIELD_hex if it has that. For the caller to free. */
+char *event_bytes(const json_t *event, const char *field);
+
+static inline bool event_is(const json_t *event, const char *kind)
+{
+    return equal(event_string(event, "event"), kind);
+}
+
+static inline bool event_is_denial(const json_t *event)
+{
+    return equal(event_string(event, "verdict"), "deny");
+}
+
+/* Whether a `file` event changes its file, or would have. */
+bool event_changes(const json_t *event);
+
+/* Microseconds since 1970, or 0. */
+int64_t event_time(const json_t *event);

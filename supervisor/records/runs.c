@@ -1,0 +1,86 @@
+#include "supervisor/records/runs.h"
+
+#include <sys/file.h>
+
+#include "supervisor/records/log_reader.h"
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+
+static int by_start(const void *left, const void *right)
+{
+    const struct recorded_run *a = left, *b = right;
+    return a->started != b->started ? (a->started > b->started) - (a->started < b->started) : strcmp(a->id, b->id);
+}
+
+static struct recorded_run read_run(const char *directory, const char *id)
+{
+    struct recorded_run run = {copy_string(id), format_string("%s/%s/audit.jsonl", directory, id)};
+    AUTO_LOG struct log_reader log = {0};
+    struct error unused;
+
+    if (log_open(&log, run.log, &unused) == 0)
+        log_next(&log, &unused);
+    run.name = event_bytes(log.event, "name");
+    run.workspace = event_bytes(log.event, "workspace");
+    run.started = event_time(log.event);
+    return run;
+}
+
+struct runs runs_list(const struct user *user)
+{
+    AUTO_FREE char *directory = path_from(user->state, "runs");
+    AUTO_DIR DIR *listing = opendir(directory);
+    struct runs runs = {0};
+
+    for (struct dirent *entry; listing && (entry = readdir(listing));)
+        if (entry->d_name[0] != '.')
+            *APPEND(runs.items, runs.count) = read_run(directory, entry->d_name);
+    if (runs.count)
+        qsort(runs.items, runs.count, sizeof *runs.items, by_start);
+    return runs;
+}
+
+void runs_free(struct runs *runs)
+{
+    FOR_EACH(run, runs->items, runs->count) {
+        free(run->id);
+        free(run->log);
+        free(run->name);
+        free(run->workspace);
+    }
+    free(runs->items);
+}
+
+const struct recorded_run *runs_find(const struct runs *runs, const struct user *user, const char *word,
+                                     struct error *error)
+{
+    const struct recorded_run *found = NULL;
+
+    FOR_EACH(run, runs->items, runs->count) {
+        if (word && equal(run->id, word))
+            return run;
+        if (word ? *word && equal(run->name, word) : run->workspace[0] == '/' && path_below(run->workspace, user->cwd))
+            found = run;
+    }
+    if (!found && word)
+        error_set(error, "no run has the id or name '%s'; `picket ls` lists them", word);
+    else if (!found)
+        error_set(error, "no run is recorded for %s; name one from `picket ls`", user->cwd);
+    return found;
+}
+
+/* A guest can make a file of any name in the workspace, so a bare word means a recorded run first. */
+char *runs_find_log(const struct user *user, const char *word, struct error *error)
+{
+    if (word && strchr(word, '/'))
+        return copy_string(word);
+    AUTO_RUNS struct runs runs = runs_list(user);
+    const struct recorded_run *run = runs_find(&runs, user, word, error);
+    return run ? copy_string(run->log) : word && access(word, F_OK) == 0 ? copy_string(word) : NULL;
+}
+
+bool log_is_live(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+}
