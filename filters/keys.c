@@ -169,6 +169,8 @@ static int split(struct setting *setting, const char *separators, const char *fo
 
 static int check_secret(struct setting *setting, const struct source *source, struct error *error)
 {
+    if (strchr(setting->value, '='))
+        return FAIL(error, "a secret is given by its variable's name, never its value; write NAME@HOST[:PORT]");
     if (split(setting, "@", "NAME@HOST[:PORT]", error) < 0 || check_variable(setting->value, false, error) < 0)
         return -1;
     if (among("PATH HOME PICKET_RUN PICKET_WORKSPACE", setting->value, strlen(setting->value)))

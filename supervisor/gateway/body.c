@@ -75,7 +75,7 @@ static bool trailers_are_harmless(const struct headers *trailers)
     FOR_EACH(trailer, trailers->items, trailers->count) {
         if (header_is(trailer, "Host") || header_is(trailer, "Content-Length") ||
             header_is(trailer, "Transfer-Encoding") || strcasestr(text_string(&trailer->name), "method") ||
-            !trailer->name.length || strpbrk(trailer->name.data, " \t") ||
+            header_overrides_request_line(trailer) || !trailer->name.length || strpbrk(trailer->name.data, " \t") ||
             strpbrk(text_string(&trailer->value), "\r\n"))
             return false;
     }

@@ -108,6 +108,13 @@ static const char *read_framing(struct head *head)
     return NULL;
 }
 
+/* llhttp takes RTSP and ICE too, and does not say that it did. */
+static bool names_http(const char *text, bool is_request)
+{
+    size_t line = strcspn(text, "\r"), version = strlen(" HTTP/1.1");
+    return is_request ? line > version && starts_with(text + line - version, " HTTP/") : starts_with(text, "HTTP/");
+}
+
 static const char *parse(const struct text *text, bool is_request, struct head *head)
 {
     static const llhttp_settings_t settings = {.on_url = on_target,
@@ -127,7 +134,8 @@ static const char *parse(const struct text *text, bool is_request, struct head *
     if (error == HPE_UNEXPECTED_CONTENT_LENGTH || error == HPE_INVALID_CONTENT_LENGTH ||
         error == HPE_INVALID_TRANSFER_ENCODING)
         return "ambiguous framing";
-    if (!state.complete || parser.http_major != 1 || parser.http_minor > 1 || (!is_request && parser.status_code < 100))
+    if (!state.complete || !names_http(text_string(text), is_request) || parser.http_major != 1 ||
+        parser.http_minor > 1 || (!is_request && parser.status_code < 100))
         return "malformed HTTP";
     head->method = is_request ? llhttp_method_name(parser.method) : NULL;
     head->status = parser.status_code;

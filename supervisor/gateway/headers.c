@@ -7,6 +7,17 @@ bool header_is(const struct header *header, const char *name)
     return strcasecmp(text_string(&header->name), name) == 0;
 }
 
+bool header_overrides_request_line(const struct header *header)
+{
+    AUTO_TEXT struct text name = {0};
+    text_add(&name, text_string(&header->name));
+    text_replace(&name, "_", "-");
+    struct header plain = {name};
+    return header_is(&plain, "X-HTTP-Method-Override") || header_is(&plain, "X-HTTP-Method") ||
+           header_is(&plain, "X-Method-Override") || header_is(&plain, "X-Original-URL") ||
+           header_is(&plain, "X-Rewrite-URL");
+}
+
 struct header *headers_find(const struct headers *headers, const char *name)
 {
     FOR_EACH(header, headers->items, headers->count)

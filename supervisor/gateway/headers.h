@@ -22,6 +22,9 @@ struct header *headers_find(const struct headers *headers, const char *name);
 size_t headers_count(const struct headers *headers, const char *name);
 void headers_remove(struct headers *headers, const char *name);
 
+/* Frameworks obey these in place of the request line, with either "-" or "_". */
+bool header_overrides_request_line(const struct header *header);
+
 /* Replaces any that are there. */
 void headers_set(struct headers *headers, const char *name, const char *value);
 

@@ -4,7 +4,7 @@
 
 #include "sysemu/net/url_path.h"
 
-enum { BAD_REQUEST = 400, FORBIDDEN = 403, MOST_RULES_NAMED = 20 };
+enum { BAD_REQUEST = 400, FORBIDDEN = 403, MOST_RULES_NAMED = 20, LONGEST_SUGGESTED = 1000 };
 
 void request_free(struct request *request)
 {
@@ -79,18 +79,6 @@ static struct refusal check_hosts(struct head *head, const struct authority *to)
     return check_host(text_string(host), host->length, to);
 }
 
-/* Frameworks obey these in place of the request line, with either "-" or "_". */
-static bool overrides_request_line(const struct header *header)
-{
-    AUTO_TEXT struct text name = {0};
-    text_add(&name, text_string(&header->name));
-    text_replace(&name, "_", "-");
-    struct header plain = {name};
-    return header_is(&plain, "X-HTTP-Method-Override") || header_is(&plain, "X-HTTP-Method") ||
-           header_is(&plain, "X-Method-Override") || header_is(&plain, "X-Original-URL") ||
-           header_is(&plain, "X-Rewrite-URL");
-}
-
 static struct refusal name_rules(const char *what, const struct host_rules *rules, const struct authority *to)
 {
     struct refusal refusal = refuse(FORBIDDEN, what);
@@ -118,7 +106,7 @@ static struct refusal check_rules(struct request *request, const struct host_rul
     if (!url_path_normalise(request->path, strlen(request->path), &path) || *query == '#')
         return name_rules("a path that could be read in two ways, under", rules, to);
     FOR_EACH(header, head->headers.items, head->headers.count)
-        if (overrides_request_line(header))
+        if (header_overrides_request_line(header))
             return name_rules("a header that overrides the method or path, under", rules, to);
     text_set(&head->target, path.data);
     text_add(&head->target, query);
@@ -134,7 +122,9 @@ static struct refusal check_rules(struct request *request, const struct host_rul
     }
     struct refusal refusal = name_rules("not allowed by", rules, to);
     AUTO_FREE char *host = authority_describe(to);
-    refusal.remedy = format_string("%s %s%.1000s", head->method, host, request->path);
+    /* The guest chose the path, and must not get a wider rule suggested by putting a star in it. */
+    if (!strpbrk(request->path, "*{") && strlen(request->path) <= LONGEST_SUGGESTED)
+        refusal.remedy = format_string("%s %s%s", head->method, host, request->path);
     return refusal;
 }
 

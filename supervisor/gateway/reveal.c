@@ -14,6 +14,12 @@ static const char *read_basic(const struct header *header, struct text *decoded)
     return base64_decode(decoded, value, strlen(value)) ? value : NULL;
 }
 
+/* It has been judged, and under a wildcard it could hold anything. */
+static bool is_fixed(const struct header *header)
+{
+    return header_is(header, "Host");
+}
+
 static bool holds(const struct text *text, const char *string)
 {
     return memmem(text_string(text), text->length, string, strlen(string));
@@ -28,6 +34,8 @@ bool request_wants(const struct request *request, const struct secret *secret, c
         listed |= rule->secret && equal(rule->secret, secret->name) && host_pattern_matches(&rule->pattern, to);
     FOR_EACH(header, request->head.headers.items, listed ? request->head.headers.count : 0) {
         AUTO_TEXT struct text decoded = {0};
+        if (is_fixed(header))
+            continue;
         if (holds(&header->value, secret->stand_in) ||
             (read_basic(header, &decoded) && holds(&decoded, secret->stand_in)))
             return true;
@@ -54,7 +62,7 @@ static void reveal_in_basic(struct request *request, struct header *header, cons
 void request_reveal(struct request *request, const struct secret *secret)
 {
     FOR_EACH(header, request->head.headers.items, request->head.headers.count) {
-        if (header_is(header, "Host")) /* it has been judged, and under a wildcard it could hold anything */
+        if (is_fixed(header))
             continue;
         reveal_in_basic(request, header, secret);
         text_replace(&header->value, secret->stand_in, secret->values[0]);

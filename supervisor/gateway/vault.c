@@ -25,14 +25,28 @@ static char *encoded_core(const char *string, size_t shift)
     return copy_bytes(text_string(&encoded) + first, end > first ? end - first : 0);
 }
 
-/* A host that has kept a Basic header could show it on any later connection. */
-static void add_masks(struct swaps *masks, const char *value, const char *stand_in)
+/* A server drops the blanks around a header's value, and would echo the rest. For the caller to free. */
+static char *trimmed(const char *value)
 {
-    swaps_add(masks, value, stand_in);
+    size_t length = strlen(value += strspn(value, " "));
+    while (length && value[length - 1] == ' ')
+        length--;
+    return copy_bytes(value, length);
+}
+
+/* A host that has kept a Basic header could show it on any later connection. */
+static void add_masks(struct vault *vault, const char *value, const char *stand_in)
+{
+    AUTO_FREE char *bare = trimmed(value);
+
+    swaps_add(&vault->masks, value, stand_in);
+    if (*bare && !equal(bare, value))
+        swaps_add(&vault->masks, bare, stand_in);
+    vault->resizes |= strlen(value) != strlen(stand_in) || !equal(bare, value);
     for (size_t shift = 0; shift < 3; shift++) {
-        AUTO_FREE char *from = encoded_core(value, shift), *to = encoded_core(stand_in, shift);
+        AUTO_FREE char *from = encoded_core(bare, shift), *to = encoded_core(stand_in, shift);
         if (strlen(from) >= SHORTEST_ENCODED)
-            swaps_add(masks, from, to);
+            swaps_add(&vault->masks, from, to);
     }
 }
 
@@ -49,14 +63,14 @@ static void set_value(struct vault *vault, struct secret *secret, const char *va
     FOR_EACH(each, vault->secrets, vault->count)
         FOR_EACH(kept, each->values, VALUES_KEPT)
             if (*kept)
-                add_masks(&vault->masks, *kept, each->stand_in);
+                add_masks(vault, *kept, each->stand_in);
 }
 
 void vault_add(struct vault *vault, const char *name, const char *stand_in, const char *value, int64_t ttl_seconds)
 {
     struct secret *secret = APPEND(vault->secrets, vault->count);
     *secret = (struct secret){copy_string(name), copy_string(stand_in), .ttl_ms = ttl_seconds * 1000};
-    vault->resizes |= ttl_seconds || strlen(value) != strlen(stand_in);
+    vault->resizes |= ttl_seconds != 0;
     set_value(vault, secret, value);
 }
 

@@ -90,7 +90,8 @@ bool dns_read_reverse(const char *name, struct endpoint *address)
     for (int i = six ? 31 : 3; i >= 0; i--) {
         char *end;
         unsigned long part = strtoul(name, &end, six ? 16 : 10);
-        if (!isxdigit((unsigned char)*name) || *end != '.' || part > (six ? 0xf : 0xff))
+        bool padded = name[0] == '0' && name[1] != '.'; /* or "0x", which strtoul() takes too */
+        if (!isxdigit((unsigned char)*name) || padded || *end != '.' || part > (six ? 0xf : 0xff))
             return false;
         bytes[six ? i / 2 : i] |= part << (six && i % 2 == 0 ? 4 : 0);
         name = end + 1;

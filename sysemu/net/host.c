@@ -4,10 +4,17 @@
 
 enum { LONGEST_LABEL = 63 };
 
+/* As a last label, this makes a name an address to some resolver or other. */
+static bool is_number(const char *label)
+{
+    bool hexadecimal = starts_with(label, "0x");
+    label += 2 * hexadecimal;
+    return !label[strspn(label, hexadecimal ? "0123456789abcdef" : "0123456789")];
+}
+
 bool host_read_name(char host[HOST_SIZE], const char *text, size_t length)
 {
     size_t label = 0;
-    bool numeric = true;
 
     length -= length && text[length - 1] == '.';
     if (length >= HOST_SIZE)
@@ -17,11 +24,10 @@ bool host_read_name(char host[HOST_SIZE], const char *text, size_t length)
         if (letter == '.' ? !label : (!isalnum(letter) && letter != '-' && letter != '_') || label == LONGEST_LABEL)
             return false;
         label = letter == '.' ? 0 : label + 1;
-        numeric = letter == '.' || (numeric && isdigit(letter));
         host[i] = tolower(letter);
     }
     host[length] = '\0';
-    return !numeric; /* a last label of digits makes it an address to some resolver or other */
+    return !is_number(host + length - label);
 }
 
 bool host_is_address(const char *host)

@@ -15,19 +15,35 @@ bool host_rules_take(const struct setting *setting)
                                                pattern.wildcard || !equal(pattern.host, "localhost"));
 }
 
+/* Those that llhttp knows. No request has any other, so a rule for "ANY" or a misspelt one would admit nothing. */
+static const char known_methods[] =
+    "GET HEAD POST PUT PATCH DELETE OPTIONS TRACE QUERY ACL BIND CHECKOUT COPY LINK LOCK M-SEARCH MERGE MKACTIVITY "
+    "MKCALENDAR MKCOL MOVE NOTIFY PROPFIND PROPPATCH PURGE REBIND REPORT SEARCH SOURCE SUBSCRIBE UNBIND UNLINK UNLOCK "
+    "UNSUBSCRIBE";
+
 static int parse_methods(struct host_rule *rule, const char *text, size_t length, struct error *error)
 {
     rule->methods = copy_bytes(text, length);
-    for (char *letter = rule->methods; *letter && !equal(rule->methods, "*"); letter++) {
-        bool separates = *letter == ',' && letter > rule->methods && letter[-1] != ' ' && letter[1];
-        if (!separates && !isalpha((unsigned char)*letter) && *letter != '-')
-            return FAIL(error, "'%.*s' is not a method; give one such as GET, several as GET,HEAD, or *", (int)length,
-                        text);
-        *letter = separates ? ' ' : toupper(*letter);
-    }
+    FOR_EACH(letter, rule->methods, length)
+        *letter = *letter == ',' ? ' ' : toupper((unsigned char)*letter);
     if (among(rule->methods, "CONNECT", strlen("CONNECT")))
         return FAIL(error, "CONNECT is never allowed: it would make the host a relay");
+    for (size_t at = 0, size; at <= length && !equal(rule->methods, "*"); at += size + 1) {
+        size = strcspn(rule->methods + at, " ");
+        if (!among(known_methods, rule->methods + at, size))
+            return FAIL(error, "'%.*s' is not a method; give one such as GET, several as GET,HEAD, or *", (int)size,
+                        text + at);
+    }
     return 0;
+}
+
+/* Normalising would drop the segment before it, star and all. */
+static bool has_dot_segment(const char *path)
+{
+    AUTO_TEXT struct text decoded = {0};
+    text_format(&decoded, "%s/", path);
+    percent_decode(&decoded);
+    return strstr(decoded.data, "/./") || strstr(decoded.data, "/../");
 }
 
 static int parse_http(struct host_rule *rule, const char *text, struct error *error)
@@ -46,6 +62,12 @@ static int parse_http(struct host_rule *rule, const char *text, struct error *er
         return FAIL(error, "'%s' has a query, and only the path is judged", text);
     if (strstr(path, "**"))
         return FAIL(error, "'%s' has '**'; a final * already matches across slashes, and no other can", text);
+    if (strchr(path, '{'))
+        return FAIL(error, "'%s' has braces, which stand for nothing; for any one segment, write *", text);
+    if (strstr(path, "*,"))
+        return FAIL(error, "'%s' is read as one path; give each its own rule", text);
+    if (has_dot_segment(path))
+        return FAIL(error, "'%s' has a dot segment; write the path that it leads to", text);
     if (!url_path_normalise(path, strlen(path), &normal))
         return FAIL(error, "'%s' is not a path that a request could have", path);
     rule->path = text_take(&normal);

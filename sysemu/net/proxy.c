@@ -10,6 +10,15 @@ static const char *after_scheme(const char *url)
     return starts_with(end, "://") ? end + strlen("://") : url;
 }
 
+/* What stands before the last "@" might be another scheme, or another whole URL. */
+static bool are_credentials(const char *start, const char *end)
+{
+    FOR_EACH(letter, start, end - start)
+        if ((unsigned char)*letter <= ' ' || starts_with(letter, "://") || starts_with(letter, "%00"))
+            return false;
+    return true;
+}
+
 int proxy_parse(struct proxy *proxy, const char *url, struct error *error)
 {
     const char *start = after_scheme(url), *sign = strrchr(start, '@'), *host = sign ? sign + 1 : start;
@@ -20,8 +29,10 @@ int proxy_parse(struct proxy *proxy, const char *url, struct error *error)
         return 0;
     if (start != url && strncasecmp(url, "http://", strlen("http://")) != 0)
         return FAIL(error, "only an http:// proxy is supported");
-    if ((host[length] && host[length + 1]) || !authority_read(&proxy->at, host, length))
-        return FAIL(error, "a proxy is written http://[USER:PASSWORD@]HOST[:PORT]");
+    bool is_word = start == url && !strpbrk(host, ".:"); /* "off" or "None" is not meant as a host */
+    if (is_word || !are_credentials(start, host) || (host[length] && host[length + 1]) ||
+        !authority_read(&proxy->at, host, length))
+        return FAIL(error, "a proxy is written http://[USER:PASSWORD@]HOST[:PORT], or none");
     proxy->at.port = proxy->at.port ? proxy->at.port : 80;
     if (sign) {
         struct text credentials = {0};
