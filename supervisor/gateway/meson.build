@@ -6,11 +6,13 @@ gateway_sources = files(
 
 # Debian 12 ships llhttp only as source.
 llhttp = dependency('libllhttp', version: '>= 8.1', required: false)
+llhttp_sources = []
+llhttp_args = ['-DLLHTTP_STRICT_MODE=1', '-w']
 if not llhttp.found()
+  llhttp_sources = files('/usr/share/llhttp/api.c', '/usr/share/llhttp/http.c', '/usr/share/llhttp/llhttp.c')
   llhttp_include = include_directories('/usr/share/include/llhttp', is_system: true)
   llhttp = declare_dependency(include_directories: llhttp_include,
-    link_with: static_library('llhttp', '/usr/share/llhttp/api.c', '/usr/share/llhttp/http.c',
-      '/usr/share/llhttp/llhttp.c', c_args: ['-DLLHTTP_STRICT_MODE=1', '-w'], include_directories: llhttp_include))
+    link_with: static_library('llhttp', llhttp_sources, c_args: llhttp_args, include_directories: llhttp_include))
 endif
 
 gateway_dependencies = sysemu_dependencies + [

@@ -3,27 +3,43 @@
 #   mkdir found && build-fuzz/tests/fuzz/fuzz-glob found tests/fuzz/corpus/glob
 fuzz_link_args = {
   'address': [],
+  'base64': [],
+  'body': [],
+  'dns': ['-lresolv'],
   'git': [],
   'glob': [],
+  'head': [],
+  'hello': [],
+  'host': [],
+  'mask': [],
   'profile': ['-Wl,--wrap=loader_add'],
   'resolver': [],
+  'url_path': [],
 }
+fuzz_dependencies = filters_dependencies + gateway_dependencies
 
 if get_option('fuzz')
   assert(cc.get_id() == 'clang', '-Dfuzz=true needs CC=clang')
   fuzz_flags = ['-fsanitize=fuzzer-no-link,address,undefined', '-fno-sanitize-recover=all']
-  instrumented = static_library('instrumented', sysemu_sources, filters_sources, builtin_profiles, scene_sources,
-    c_args: fuzz_flags, include_directories: root, dependencies: filters_dependencies)
+  # These come first in the link, so the plain llhttp among the dependencies goes unused.
+  instrumented = [
+    static_library('instrumented', sysemu_sources, filters_sources, gateway_sources, builtin_profiles, scene_sources,
+      c_args: fuzz_flags, include_directories: root, dependencies: fuzz_dependencies),
+  ]
+  if llhttp_sources.length() > 0
+    instrumented += static_library('instrumented-llhttp', llhttp_sources,
+      c_args: fuzz_flags + llhttp_args, include_directories: llhttp_include)
+  endif
 endif
 
 foreach target, link_args : fuzz_link_args
-  replay = executable('replay-' + target, target + '.c', 'replay.c', scene_sources,
-    link_args: link_args, include_directories: root, dependencies: filters_dependencies, link_with: filters)
+  replay = executable('replay-' + target, target + '.c', 'replay.c', link_args: link_args,
+    include_directories: root, dependencies: fuzz_dependencies, link_with: [scene, filters, gateway])
   test('corpus-' + target, replay, args: meson.current_source_dir() / 'corpus' / target, suite: 'unit')
 
   if get_option('fuzz')
     executable('fuzz-' + target, target + '.c',
       c_args: fuzz_flags, link_args: link_args + ['-fsanitize=fuzzer,address,undefined'],
-      include_directories: root, dependencies: filters_dependencies, link_with: instrumented)
+      include_directories: root, dependencies: fuzz_dependencies, link_with: instrumented)
   endif
 endforeach

@@ -57,6 +57,18 @@ static const struct {
     {"process: {ptrace: 'on'}", traces},
     {"files: {read: [~/a, b, '/c:/d/../e/']}", "{\"files\":{\"read\":[\"/home/user/a\",\"$/b\",\"/c:/e\"]}}"},
     {"env: {set: {A: 010, B: no, C: }}", "{\"env\":{\"set\":{\"A\": \"010\",\"B\": \"no\",\"C\": \"\"}}}"},
+    {"network:\n  http: GET,HEAD a.test/*\n", "{\"network\":{\"http\":[\"GET,HEAD a.test/*\"]}}"},
+    {"network: {hosts: {a.test: '::1'}, upstream_ca: ca.pem}",
+     "{\"network\":{\"hosts\":{\"a.test\": \"::1\"},\"upstream_ca\":\"$/ca.pem\"}}"},
+    {"secrets: [A@a.test, B@b.test, {name: A, hosts: c.test, optional: on}]",
+     "{\"secrets\":[{\"name\":\"A\",\"hosts\":[\"a.test\",\"c.test\"],\"optional\":true},{\"name\":\"B\",\"hosts\":["
+     "\"b.test\"]}]}"},
+    {"secrets: [{ttl: 2h, command: [a, b's c], name: A, hosts: a.test}]",
+     "{\"secrets\":[{\"name\":\"A\",\"hosts\":[\"a.test\"],\"command\":\"'a' 'b'\\\\''s c'\",\"ttl\":7200}]}"},
+    {"secrets: [{name: A, hosts: a.test, command: x, ttl: 9}, {name: A, hosts: b.test, file: ~/key}]",
+     "{\"secrets\":[{\"name\":\"A\",\"hosts\":[\"a.test\",\"b.test\"],\"file\":\"/home/user/key\"}]}"},
+    {"secrets: [{name: A, hosts: a.test, command: x, ttl: 9}, {name: A, hosts: b.test, command: y}]",
+     "{\"secrets\":[{\"name\":\"A\",\"hosts\":[\"a.test\",\"b.test\"],\"command\":\"y\"}]}"},
 };
 
 TEST_EACH(each_spelling_gives_its_policy, spellings)
@@ -97,6 +109,33 @@ static const struct {
     {"files:\n  read: a:b\n", 2, "absolute path"},
     {"network:\n  allow: 192.0.2.1:0\n", 2, "bad port"},
     {"network:\n  listen: 0.0.0.0\n", 2, "ADDRESS:PORT"},
+    {"network:\n  allow:\n    - a.test\n    - https://b.test\n", 4, "is a URL"},
+    {"network:\n  allow: a.test b.test\n", 2, "not a host name"},
+    {"network:\n  hosts: [a.test]\n", 2, "must be 'key: value'"},
+    {"network:\n  hosts:\n    a.test:\n", 3, "not the IP address"},
+    {"network:\n  http: [GET,HEAD a.test/*]\n", 2, "is not METHOD"},
+    {"network:\n  http:\n    - * a.test/*\n", 3, "starts with *"},
+    {"network:\n  upstream_proxy: off\n", 2, "or none"},
+    {"network:\n  upstream_proxy: socks5://me:hunter2@p.test\n", 2, "only an http://"},
+    {"network:\n  upstream_proxy: http://me:hunter2@p.test, http://q.test\n", 2, "a proxy is written"},
+    {"network:\n  upstream_ca: [a, b]\n", 2, "one value"},
+    {"\nsecrets: A@a.test\n", 2, "must be a list"},
+    {"secrets:\n  - A\n", 2, "NAME@HOST"},
+    {"secrets:\n  - A=hunter2@a.test\n", 2, "never its value"},
+    {"secrets:\n  - A=hunter2\n", 2, "never its value"},
+    {"secrets:\n  - PATH@a.test\n", 2, "cannot be a secret"},
+    {"secrets:\n  - hosts: a.test\n", 2, "needs a 'name'"},
+    {"secrets:\n  - name: A\n", 2, "needs the 'hosts'"},
+    {"secrets:\n  - name: A\n    hosts:\n", 3, "is empty"},
+    {"secrets:\n  - name: A\n    value: hunter2\n", 3, "unknown key 'value'"},
+    {"secrets:\n  - name: A\n    hosts:\n      - a.test\n      - '*'\n", 5, "wildcard"},
+    {"secrets:\n  - {name: A, hosts: a.test, file: a, command: b}\n", 2, "both"},
+    {"secrets:\n  - {name: A, hosts: a.test, file: [a]}\n", 2, "one value"},
+    {"secrets:\n  - {name: A, hosts: a.test, command: ''}\n", 2, "is empty"},
+    {"secrets:\n  - {name: A, hosts: a.test,\n     ttl: 5m}\n", 3, "no command"},
+    {"secrets:\n  - {name: A, hosts: a.test, command: b,\n     ttl: 1h30m}\n", 3, "not a time"},
+    {"secrets:\n  - {name: A, hosts: a.test, command: b, ttl: 0}\n", 2, "not a time"},
+    {"secrets:\n  - {name: A, hosts: a.test, optional: maybe}\n", 2, "neither true nor false"},
     {"env:\n  pass: A=b\n", 2, "not a variable's name"},
     {"env:\n  set:\n    A: [b]\n", 3, "plain text"},
     {"audit:\n  level: loud\n", 2, "not a level"},
@@ -114,6 +153,7 @@ TEST_EACH(a_mistake_is_refused_with_its_line_and_cause, mistakes)
 {
     AUTO_FREE char *place = format_string("$/p.yaml:%d: ", row->line);
     assert_refused(row->profile, place, row->cause);
+    ck_assert_ptr_null(strstr(error.message, "hunter2"));
 }
 
 TEST(bases_come_first_once_and_with_their_own_directory)
@@ -198,6 +238,10 @@ static const char *const printable[] = {
     "extends: default",
     "files: {read: ['~/a b', 'c:/d'], write: /e, hide: ['*.pem', '#a', 'null', '\\!b'], unguard: 'c: d'}",
     "network: {allow: ['udp://[::1]:53', 192.0.2.0/24], sockets: ['@bus', socket], listen: '0.0.0.0:80'}",
+    "network: {allow: ['*.a.test:22', localhost], hosts: {a.test: '[::1]'}, http: '* a.test/*', upstream_ca: ca.pem}",
+    "network: {upstream_proxy: 'http://me:password@p.test'}",
+    "secrets: [A@a.test, {name: B, hosts: ['*.a.test', '[::1]:81'], file: key, optional: yes}, A@b.test]",
+    "process: {ptrace: no}\nsecrets: [{name: A, hosts: a.test, command: \"a # b\\n'c'\", ttl: 7d}]",
     "extends: default\naudit: {level: files}\nprocess: {ptrace: no}",
     "env: {set: {A: \"\\\"\\\\\\n\\t\\e\\x7f\\x85\\u2028\\u00e9\\U0001f600 # \", B: '', 'null': '~'}}",
     "env: {set: {A: \"\\ufeff\"}}",
@@ -220,11 +264,29 @@ TEST(printed_yaml_says_where_each_rule_came_from)
     ASSERT_EXPANDED(yaml.data, "files:\n  hide:\n    - \"a\"  # $/p.yaml:3\n    - \"b\"  # $/p.yaml:5\n");
 }
 
-TEST(values_of_variables_can_be_left_out)
+static const struct {
+    enum key key;
+    const char *value, *second, *shown;
+} confidences[] = {
+    {KEY_ENV_SET, "NAME", "hunter2", "NAME"},
+    {KEY_PROXY, "http://me:hunter2@p.test", NULL, "http://p.test"},
+    {KEY_SECRET_COMMAND, "TOKEN", "echo hunter2", "\"command\":\"(not logged)\""},
+};
+
+TEST_EACH(the_logs_form_has_no_value_password_or_command, confidences)
 {
     struct policy policy = {0};
-    ck_assert_int_eq(policy_add(&policy, KEY_ENV_SET, "TOKEN", "hunter2", &(struct source){"--env"}, &error), 0);
+    struct source source = {"--flag", "/"};
+
+    ck_assert_int_eq(policy_add(&policy, KEY_SECRET, "TOKEN@a.test", NULL, &source, &error), 0);
+    ck_assert_int_eq(policy_add(&policy, row->key, row->value, row->second, &source, &error), 0);
     policy_print_json(&policy, false, &json);
-    ck_assert(strstr(json.data, "TOKEN") && !strstr(json.data, "hunter2"));
+    ck_assert(strstr(json.data, row->shown) && !strstr(json.data, "hunter2"));
     policy_free(&policy);
+}
+
+TEST(the_proxys_password_is_never_printed)
+{
+    assert_loads("network: {upstream_proxy: 'me:hunter2@p.test'}");
+    ck_assert(strstr(yaml.data, "p.test") && !strstr(yaml.data, "hunter2") && !strstr(json.data, "hunter2"));
 }

@@ -59,3 +59,28 @@ TEST(an_array_grows_by_zeroed_elements)
     for (size_t i = 0; i < count; i++)
         ck_assert_uint_eq(array[i], i + 1);
 }
+
+static const struct {
+    const char *before, *from, *to, *after;
+    size_t count;
+} replacements[] = {
+    {"", "a", "b", "", 0},       {"abc", "x", "y", "abc", 0}, {"a-a", "a", "aa", "aa-aa", 2},
+    {"aaa", "aa", "b", "ba", 1}, {"aabb", "ab", "", "ab", 1}, {"ab", "ab", "", "", 1},
+};
+
+TEST_EACH(replacing_goes_once_from_left_to_right, replacements)
+{
+    AUTO_TEXT struct text text = {0};
+    text_add(&text, row->before);
+    ck_assert_uint_eq(text_replace(&text, row->from, row->to), row->count);
+    ck_assert_str_eq(text.data, row->after);
+}
+
+TEST(replacing_looks_past_a_nul)
+{
+    AUTO_TEXT struct text text = {0};
+    text_append(&text, "\0a\0", 3);
+    ck_assert_uint_eq(text_replace(&text, "a", "bc"), 1);
+    ck_assert_uint_eq(text.length, 4);
+    ck_assert_mem_eq(text.data, "\0bc\0", 5);
+}

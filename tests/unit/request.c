@@ -1,0 +1,160 @@
+#include "supervisor/gateway/reveal.h"
+#include "tests/unit/pieces.h"
+#include "tests/unit/unit.h"
+
+#define AUTO_REFUSAL __attribute__((cleanup(refusal_free)))
+#define HOST "\nHost: a.test\n"
+
+enum { OPEN = 80, RULED = 81, SECRET = 82 };
+
+static struct host_rules rules;
+static struct request request;
+
+/* Judges a head for a.test, in which "\n" ends a line. Sets the two above. */
+static struct refusal judge(const char *head, uint16_t port)
+{
+    static const struct setting settings[] = {
+        {KEY_ALLOW, "a.test:80-82", .origin = "--allow"},
+        {KEY_HTTP, "GET a.test:81/open/*", .origin = "--http"},
+        {KEY_HTTP, "POST a.test:81/new", .origin = "p.yaml:3"},
+        {KEY_HTTP, "* b.test:81/*", .origin = "--http"},
+        {KEY_SECRET, "TOKEN", "a.test:82", .origin = "--secret"},
+        {KEY_SECRET, "OTHER", "b.test:82", .origin = "--secret"},
+    };
+    AUTO_TEXT struct text input = {0};
+
+    FOR_EACH(setting, settings, ARRAY_LEN(settings))
+        ck_assert_int_eq(host_rules_add(&rules, setting, &(struct error){""}), 0);
+    text_format(&input, "%s\n", head);
+    text_replace(&input, "\n", "\r\n");
+    AUTO_OUTCOME struct outcome outcome = feed_head(&input, SIZE_MAX, true, &request.head);
+    ck_assert_msg(outcome.result == HEAD_WHOLE, "%s", outcome.fault);
+    return request_judge(&request, &rules, &(struct authority){"a.test", port});
+}
+
+static void assert_sent(const char *expected)
+{
+    AUTO_BUFFER struct evbuffer *out = evbuffer_new();
+    AUTO_TEXT struct text sent = {0};
+
+    head_write(&request.head, out);
+    buffer_take(out, &sent);
+    text_resize(&sent, sent.length - 2);
+    text_replace(&sent, "\r\n", "\n");
+    ck_assert_str_eq(sent.data, expected);
+}
+
+static const struct {
+    uint16_t port;
+    const char *given, *sent; /* NULL if it is the same */
+} admissions[] = {
+    {OPEN, "GET /a/../%2f HTTP/1.1\nHost: A.test.:80\nAccept-Encoding: gzip\n"},
+    {OPEN, "OPTIONS * HTTP/1.1" HOST},
+    {OPEN, "GET HTTP://a.test:80?q HTTP/1.1" HOST, "GET /?q HTTP/1.1" HOST},
+    {OPEN, "GET / HTTP/1.0\n", "GET / HTTP/1.0\nHost: a.test:80\n"},
+    {OPEN, "GET / HTTP/1.1" HOST "Connection: Upgrade\nUpgrade: h2c\nHTTP2-Settings: x\n",
+     "GET / HTTP/1.1" HOST "Connection: keep-alive\n"},
+    {OPEN, "GET / HTTP/1.1" HOST "Connection: Upgrade\nUpgrade: h2c, WebSocket\n",
+     "GET / HTTP/1.1" HOST "Connection: Upgrade\nUpgrade: websocket\n"},
+    {OPEN, "POST / HTTP/1.1" HOST "Connection: upgrade, close\nUpgrade: websocket\n",
+     "POST / HTTP/1.1" HOST "Connection: close\n"},
+    {OPEN, "POST / HTTP/1.1" HOST "Content-Length: 1\n"},
+    {OPEN, "GET / HTTP/1.1" HOST "Content-Length: 1\n", "GET / HTTP/1.1" HOST "Content-Length: 1\nConnection: close\n"},
+    {RULED, "GET /x/..//%6fpen/a?/../%6f HTTP/1.1" HOST, "GET /open/a?/../%6f HTTP/1.1" HOST},
+    {RULED, "POST https://a.test/new HTTP/1.1" HOST, "POST /new HTTP/1.1" HOST},
+    {SECRET, "GET / HTTP/1.1" HOST "Accept-Encoding: br\nSec-WebSocket-Extensions: x\n",
+     "GET / HTTP/1.1" HOST "Accept-Encoding: identity\n"},
+};
+
+TEST_EACH(the_host_gets_the_request_that_was_judged, admissions)
+{
+    AUTO_REFUSAL struct refusal refusal = judge(row->given, row->port);
+    ck_assert_msg(!refusal.status, "%s", refusal.rule.data);
+    assert_sent(row->sent ? row->sent : row->given);
+}
+
+static const struct {
+    uint16_t port;
+    const char *given;
+    int status;
+    const char *rule, *remedy;
+} refusals[] = {
+    {OPEN, "GET / HTTP/1.1\nHost: b.test\n", 403, "another host, b.test"},
+    {OPEN, "GET / HTTP/1.1\nHost: a.test:81\n", 403, "another host"},
+    {OPEN, "GET http://b.test/ HTTP/1.1" HOST, 403, "another host"},
+    {OPEN, "GET http://a.test/ HTTP/1.1\nHost: b.test\n", 403, "another host"},
+    {OPEN, "CONNECT a.test:80 HTTP/1.1" HOST, 403, "relay"},
+    {OPEN, "GET http://a.test:80@b.test/ HTTP/1.1" HOST, 400, "malformed host"},
+    {OPEN, "GET / HTTP/1.1\nHost: a.test, b.test\n", 400, "malformed host"},
+    {OPEN, "GET ftp://a.test/ HTTP/1.1" HOST, 400, "target"},
+    {OPEN, "GET * HTTP/1.1" HOST, 400, "target"},
+    {OPEN, "GET / HTTP/1.1\n", 400, "exactly one Host"},
+    {OPEN, "GET / HTTP/1.1" HOST "host: a.test\n", 400, "exactly one Host"},
+    {OPEN, "GET / HTTP/1.1" HOST "Connection: close, host\n", 400, "must arrive"},
+    {RULED, "POST /open/../x?key=1 HTTP/1.1" HOST, 403,
+     "by --http 'GET a.test:81/open/*', 'POST a.test:81/new' (p.yaml:3)", "POST a.test:81/x"},
+    {RULED, "PUT /open/a HTTP/1.1" HOST, 403, "not allowed by", "PUT a.test:81/open/a"},
+    {RULED, "GET /{*},x HTTP/1.1" HOST, 403, "not allowed by"},
+    {RULED, "GET /open/..%2fx HTTP/1.1" HOST, 403, "two ways"},
+    {RULED, "GET /open/a#/../../x HTTP/1.1" HOST, 403, "two ways"},
+    {RULED, "GET /open/a HTTP/1.1" HOST "x_http-method_override: PUT\n", 403, "overrides"},
+    {RULED, "GET /open/a HTTP/1.1" HOST "X-Original-URL: /x\n", 403, "overrides"},
+};
+
+TEST_EACH(a_refusal_says_why_and_what_would_allow_it, refusals)
+{
+    AUTO_REFUSAL struct refusal refusal = judge(row->given, row->port);
+    ck_assert_int_eq(refusal.status, row->status);
+    ASSERT_HAS(refusal.rule.data, row->rule);
+    ck_assert_pstr_eq(refusal.remedy, row->remedy);
+}
+
+static const struct secret token = {"TOKEN", "fake", {"real!", "old"}}, other = {"OTHER", "mock", {"true"}};
+
+static const struct {
+    const char *given, *sent;
+} credentials[] = {
+    {"Authorization: Bearer fake", "Authorization: Bearer real!"},
+    {"X-fake: fake,fake,mock", "X-fake: real!,real!,mock"},
+    {"authorization: basic  bWU6ZmFrZQ", "authorization: Basic bWU6cmVhbCE="}, /* me:fake */
+    {"Authorization: Basic fake", "Authorization: Basic real!"},
+    {"Authorization: Basic bWU6bW9jaw=="},
+    {"Cookie: Basic bWU6ZmFrZQ=="},
+};
+
+TEST_EACH(a_stand_in_is_swapped_in_values_and_basic_credentials_toward_its_hosts, credentials)
+{
+    static const char start[] = "GET /fake HTTP/1.1" HOST;
+    AUTO_FREE char *given = format_string("%s%s\n", start, row->given),
+                   *sent = format_string("%s%s\n", start, row->sent ? row->sent : row->given);
+    struct authority listed = {"a.test", SECRET}, unlisted = {"a.test", OPEN};
+
+    ck_assert_int_eq(judge(given, OPEN).status, 0);
+    ck_assert_int_eq(request_wants(&request, &token, &rules, &listed), row->sent != NULL);
+    ck_assert(!request_wants(&request, &token, &rules, &unlisted) && !request_wants(&request, &other, &rules, &listed));
+    request_reveal(&request, &token);
+    assert_sent(sent);
+}
+
+TEST(a_stand_in_in_the_host_is_no_request_for_the_secret)
+{
+    const struct secret in_host = {"TOKEN", "a.test", {"real"}};
+    ck_assert_int_eq(judge("GET / HTTP/1.1" HOST, OPEN).status, 0);
+    ck_assert(!request_wants(&request, &in_host, &rules, &(struct authority){"a.test", SECRET}));
+    request_reveal(&request, &in_host);
+    assert_sent("GET / HTTP/1.1" HOST);
+}
+
+TEST(an_echo_of_basic_credentials_with_two_secrets_shows_what_the_guest_sent)
+{
+    ck_assert_int_eq(judge("GET / HTTP/1.1" HOST "Authorization: Basic bW9jazpmYWtl\n", OPEN).status,
+                     0); /* mock:fake */
+    request_reveal(&request, &token);
+    request_reveal(&request, &other);
+    ck_assert_str_eq(request.secrets.data, "TOKEN OTHER");
+
+    const struct text *sent = &headers_find(&request.head.headers, "Authorization")->value;
+    AUTO_OUTCOME struct outcome echo = feed_mask(sent, 1, &request.echoes);
+    ck_assert_str_eq(sent->data, "Basic dHJ1ZTpyZWFsIQ==");
+    ck_assert_str_eq(echo.written.data, "Basic bW9jazpmYWtl");
+}
