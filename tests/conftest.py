@@ -1,12 +1,21 @@
 import shutil
+import socket
+import subprocess
 import tempfile
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
-from world import BUILD, IS_ROOT, ORDINARY_UID, SOURCE, World
+from authority import Authority
+from guest import LOCAL, Guest
+from lan import Lan
+from peers import Listener
+from web import Web
+from world import BUILD, IS_ROOT, ORDINARY_UID, REMOTE, SOURCE, World
 
 PROGRAMS = ["picket", "picket-gateway", "tests/support/restrict", "tests/conformance/conformance",
             "tests/conformance/property", "tests/containment/race", "tests/containment/tamper", "tests/e2e/stress"]
+SCRIPTS = ["tests/support/attempt.py", "tests/support/dialer.py"]
 
 
 def pytest_addoption(parser):
@@ -23,7 +32,7 @@ def programs():
     """Copies, since an ordinary user may not be able to reach root's build directory."""
     with tempfile.TemporaryDirectory(prefix="bin", dir="/tmp") as name:
         Path(name).chmod(0o755)
-        for program in [*(BUILD / program for program in PROGRAMS), SOURCE / "tests/support/attempt.py"]:
+        for program in [*(BUILD / program for program in PROGRAMS), *(SOURCE / script for script in SCRIPTS)]:
             Path(shutil.copy(program, name)).chmod(0o755)
         yield Path(name)
 
@@ -52,6 +61,12 @@ def any_host(request, make_world):
     return make_world(request.param)
 
 
+@pytest.fixture(params=[("open", ""), ("container", ""), ("no-landlock", ""), ("container", "--allow-ptrace")], ids=" ".join)
+def any_run(request, make_world):
+    """A host and options, for what must also hold where debuggers may trace."""
+    return make_world(request.param[0]), request.param[1]
+
+
 @pytest.fixture
 def bare(make_world):
     return make_world("no-landlock")
@@ -62,3 +77,59 @@ def root_world(make_world):
     if not IS_ROOT:
         pytest.skip("needs root")
     return make_world(uid=0)
+
+
+@pytest.fixture
+def undo():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def start_guest(world, undo):
+    return lambda options, within=world: undo.enter_context(closing(Guest(within, options)))
+
+
+@pytest.fixture
+def listen(undo):
+    return lambda *address: undo.enter_context(closing(Listener(*address)))
+
+
+@pytest.fixture
+def host(listen):
+    return listen()
+
+
+@pytest.fixture
+def start_web(undo):
+    return lambda *arguments, **named: undo.enter_context(closing(Web(*arguments, **named)))
+
+
+@pytest.fixture(scope="session")
+def authority(programs):
+    """Its certificate is among the programs, where every run can read it and none can write it."""
+    return Authority(programs)
+
+
+@pytest.fixture
+def trusting(authority):
+    """Options with which a name leads to the tests' servers, and the gateway trusts them."""
+    return f"{LOCAL} --upstream-ca {authority.certificate}"
+
+
+@pytest.fixture
+def lan(world, undo):
+    if not (REMOTE and IS_ROOT):
+        pytest.skip("needs root, and network and mount namespaces")
+    try:
+        return Lan(world.top, undo)
+    except subprocess.CalledProcessError:
+        pytest.skip("needs bind mounts in /etc")
+
+
+@pytest.fixture
+def ipv6():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("needs IPv6")

@@ -80,9 +80,9 @@ class World:
         assert result.status == 0, result
         return result.out.strip()
 
-    def picket(self, script: str, options: str = "") -> str:
+    def picket(self, script: str, options: str = "", quiet: bool = True) -> str:
         """The command line that runs a script confined. The tests' programs and variables come along."""
-        return (f"exec picket run -q --read {self.programs} -e W -e OUT -e REMOTE --audit {self.log} {options} "
+        return (f"exec picket run {'-q' * quiet} --read {self.programs} -e W -e OUT -e REMOTE --audit {self.log} {options} "
                 f"-- bash -c {shlex.quote(script)}")
 
     def confined(self, script: str, options: str = "", patience: int = PATIENCE) -> str:
@@ -106,6 +106,12 @@ class World:
 
     def repository(self) -> None:
         self.native("git init -q -b main && echo one >README && git add README && git commit -qm one")
+
+    @staticmethod
+    def children(pid: int) -> dict[str, int]:
+        """By name."""
+        listing = subprocess.run(["ps", "--ppid", str(pid), "-o", "comm=,pid="], capture_output=True, text=True).stdout
+        return {name: int(child) for name, child in (line.rsplit(None, 1) for line in listing.splitlines())}
 
     @staticmethod
     def state(folder: Path) -> list[tuple[str, int, int, int]]:
