@@ -34,17 +34,19 @@ static bool log_report(const struct egress *egress, struct packet *packet)
 
 static void *listen_until_stopped(void *argument)
 {
-    enum { QUERIES, REPORTS, STOP };
+    enum { QUERIES, QUERIES_6, REPORTS, STOP };
     const struct egress *egress = argument;
-    struct pollfd watched[] = {
-        {egress->resolver->socket, POLLIN, 0}, {egress->control, POLLIN, 0}, {egress->stop, POLLIN, 0}};
+    struct pollfd watched[] = {{egress->resolver->socket, POLLIN, 0},
+                               {egress->resolver->socket_6, POLLIN, 0},
+                               {egress->control, POLLIN, 0},
+                               {egress->stop, POLLIN, 0}};
     AUTO_FREE struct packet *packet = egress->needed ? allocate(sizeof *packet) : NULL;
     int64_t deadline = 0;
 
     while (!deadline || (watched[REPORTS].fd >= 0 && now_ms() < deadline)) {
         if (poll(watched, ARRAY_LEN(watched), deadline ? LAST_WORDS_MS : -1) < 0)
             continue;
-        if (watched[QUERIES].revents)
+        if (watched[QUERIES].revents || watched[QUERIES_6].revents)
             resolver_serve(egress->resolver, log_query, egress->audit);
         if (packet && watched[REPORTS].revents && !log_report(egress, packet))
             watched[REPORTS].fd = -1;

@@ -6,7 +6,16 @@
 
 #include "sysemu/net/host.h"
 
-enum { MOST_ADDRESSES = 8 };
+enum { MOST_ADDRESSES = 8, MOST_NAME_SERVERS = 3 };
+
+/* One resolver for each, since libevent would ask them by turns, and a later one may lack a VPN's or a site's names. */
+struct name_servers {
+    struct evdns_base *items[MOST_NAME_SERVERS];
+    size_t count;
+};
+
+/* Reads /etc/resolv.conf and /etc/hosts. */
+bool name_servers_load(struct name_servers *servers, struct event_base *base);
 
 struct addresses {
     struct endpoint items[MOST_ADDRESSES];
@@ -15,14 +24,16 @@ struct addresses {
 
 struct search {
     struct event *wake; /* NULL once nobody waits for it */
-    uint16_t port;
+    const struct name_servers *servers;
+    struct authority name;
+    size_t asked;
     bool done;
     const char *failure;
     struct addresses found; /* the two families by turns */
 };
 
 /* Nothing is cached, so an address that changes is followed. */
-struct search *search_start(struct evdns_base *dns, const struct authority *name, struct event *wake);
+struct search *search_start(const struct name_servers *servers, const struct authority *name, struct event *wake);
 void search_drop(struct search *search);
 
 struct dial {

@@ -206,6 +206,8 @@ static bool take_response_head(struct connection *connection)
     enum head_result result = head_take(&exchange->reader, upstream->in, false, &head);
     bool begun = result == HEAD_PARTIAL && side_unread(upstream);
     connection_await(connection, begun ? "the host stalled within a response's head" : NULL, UPSTREAM_PATIENCE);
+    if (result == HEAD_PARTIAL && upstream->ended && upstream->error)
+        return connection_close(connection, true);
     if (result == HEAD_PARTIAL)
         return upstream->ended ? connection_finish(connection) : busy;
     bool unasked = head.status == SWITCHING &&

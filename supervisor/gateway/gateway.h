@@ -1,10 +1,10 @@
 /* All the state of the gateway, which has one thread. */
 #pragma once
 
-#include <event2/dns.h>
 #include <stdio.h>
 #include <sys/queue.h>
 
+#include "supervisor/gateway/dial.h"
 #include "supervisor/gateway/side.h"
 #include "supervisor/gateway/trust.h"
 #include "supervisor/gateway/vault.h"
@@ -14,7 +14,7 @@
 struct gateway {
     int control; /* to the supervisor */
     struct event_base *base;
-    struct evdns_base *dns;
+    struct name_servers dns;
     int64_t dns_mute_until; /* see upstream.c */
     FILE *tcp_tables[2];    /* see join.c */
 

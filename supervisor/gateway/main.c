@@ -74,13 +74,7 @@ static int start_loop(struct gateway *gateway, struct error *error)
         listen_to(gateway, gateway->control, on_control) < 0 ||
         listen_to(gateway, gateway->vault.keeper, on_keeper) < 0)
         return FAIL(error, "cannot start the gateway's event loop: %s", strerror(errno));
-    gateway->dns = evdns_base_new(gateway->base, 0);
-    if (!gateway->dns)
-        return FAIL(error, "cannot start the gateway's resolver");
-    evdns_base_set_option(gateway->dns, "randomize-case", "0"); /* some resolvers do not echo it */
-    evdns_base_set_option(gateway->dns, "max-inflight", "1024");
-    evdns_base_resolv_conf_parse(gateway->dns, DNS_OPTIONS_ALL, "/etc/resolv.conf");
-    return 0;
+    return name_servers_load(&gateway->dns, gateway->base) ? 0 : FAIL(error, "cannot start the gateway's resolver");
 }
 
 static int set_up(struct gateway *gateway, struct error *error)
@@ -98,6 +92,14 @@ static int set_up(struct gateway *gateway, struct error *error)
     return gateway_confine(error);
 }
 
+/* With a reset, so that the host does not take what it has so far for the whole. */
+static void cut_off(struct connection *connection)
+{
+    connection_fail(connection, ECONNABORTED, "the run ended first");
+    connection_close(connection, true);
+    connection_free(connection);
+}
+
 int main(void)
 {
     static struct gateway gateway = {.control = GATEWAY_CONTROL_FD, .vault.keeper = -1};
@@ -113,6 +115,6 @@ int main(void)
     trust_load_site_roots(&gateway.trust); /* this is slow, and the guest can start meanwhile */
     event_base_dispatch(gateway.base);
     while (!LIST_EMPTY(&gateway.connections))
-        connection_free(LIST_FIRST(&gateway.connections));
+        cut_off(LIST_FIRST(&gateway.connections));
     _exit(gateway.stopping ? 0 : EXIT_PICKET);
 }

@@ -42,9 +42,16 @@ static void on_ready(evutil_socket_t fd, short what, void *argument)
     event_active(side->wake, 0, 0);
 }
 
+static void reset_on_close(int fd, bool reset)
+{
+    setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){reset, 0}, sizeof(struct linger));
+}
+
 void side_attach(struct side *side, int fd)
 {
     side->fd = fd;
+    /* If the gateway dies, no peer may take what it has so far for the whole. */
+    reset_on_close(fd, true);
     /* The sender has already chosen when to send. */
     setsockopt(fd, SOL_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     side->watch = event_new(event_get_base(side->wake), fd, EV_READ | EV_WRITE | EV_ET | EV_PERSIST, on_ready, side);
@@ -62,8 +69,8 @@ void side_free(struct side *side, bool reset)
     if (side->watch)
         event_free(side->watch);
     SSL_free(side->tls);
-    if (reset && side->fd >= 0)
-        setsockopt(side->fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+    if (!reset && side->fd >= 0)
+        reset_on_close(side->fd, false);
     close_fd(&side->fd);
 }
 

@@ -96,7 +96,7 @@ static bool search_for(struct connection *connection, const struct authority *na
 {
     struct approach *approach = connection->state;
     search_drop(approach->search);
-    approach->search = search_start(connection->gateway->dns, name, connection->wake);
+    approach->search = search_start(&connection->gateway->dns, name, connection->wake);
     connection->stage = next;
     return true;
 }

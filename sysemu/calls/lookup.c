@@ -33,8 +33,12 @@ long lookup_route(struct call *call, const struct socket *socket, const struct e
     if (port < 0)
         return port;
     resolver_expect(&network->resolver, port, caller->pid, caller->tid, caller->exe);
-    stand_ins_note_peer(&network->stand_ins, socket->fd, (struct diversion){network->resolver.at, *to});
-    endpoint_to_name(&network->resolver.at, &route->name);
+    /* A socket that was bound for IPv6 alone stays so. */
+    bool only_6 = network->resolver.socket_6 >= 0 && route->name.any.sa_family == AF_INET6 &&
+                  socket_option(socket->fd, SOL_IPV6, IPV6_V6ONLY) > 0;
+    const struct endpoint *at = only_6 ? &network->resolver.at_6 : &network->resolver.at;
+    stand_ins_note_peer(&network->stand_ins, socket->fd, (struct diversion){*at, *to});
+    endpoint_to_name(at, &route->name);
     call->event.action = false; /* the resolver logs the query */
     return 0;
 }

@@ -17,21 +17,29 @@ struct answer {
     struct traffic traffic;
 };
 
+static int open_socket(struct endpoint *at, const char *address)
+{
+    endpoint_read(at, address, 0);
+    struct sockname name = sockname_of(at, at->family);
+    AUTO_CLOSE int fd = socket(at->family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+    setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &(int){QUEUE_BYTES}, sizeof(int));
+    return bind(fd, &name.any, name.length) < 0 || endpoint_of_socket(at, fd) < 0 ? -1 : take_fd(&fd);
+}
+
 void resolver_open(struct resolver *resolver, const struct host_rules *rules, struct stand_ins *stand_ins)
 {
-    *resolver = (struct resolver){socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), .rules = rules,
-                                  .stand_ins = stand_ins};
-    endpoint_read(&resolver->at, RESOLVER_ADDRESS, 0);
-    struct sockname name = sockname_of(&resolver->at, AF_INET);
-    setsockopt(resolver->socket, SOL_SOCKET, SO_RCVBUF, &(int){QUEUE_BYTES}, sizeof(int));
-    if (bind(resolver->socket, &name.any, name.length) < 0 || endpoint_of_socket(&resolver->at, resolver->socket) < 0)
-        close_fd(&resolver->socket);
+    *resolver = (struct resolver){.rules = rules, .stand_ins = stand_ins};
+    resolver->socket = open_socket(&resolver->at, RESOLVER_ADDRESS);
+    resolver->socket_6 = rules->count ? open_socket(&resolver->at_6, "::1") : -1;
 }
 
 void resolver_close(struct resolver *resolver)
 {
-    if (resolver->rules)
+    if (resolver->rules) {
         close_fd(&resolver->socket);
+        close_fd(&resolver->socket_6);
+    }
     map_clear(&resolver->askers, free);
 }
 
@@ -102,14 +110,15 @@ static void decide(struct resolver *resolver, const struct dns_query *query, str
     }
 }
 
-bool resolver_serve(struct resolver *resolver, traffic_logger *log, void *context)
+static bool serve(struct resolver *resolver, int socket, traffic_logger *log, void *context)
 {
     struct sockname from = {.length = sizeof from.storage};
     struct dns_query query;
     uint8_t bytes[sizeof query.head];
 
-    ssize_t length = recvfrom(resolver->socket, bytes, sizeof bytes, 0, &from.any, &from.length);
-    AUTO_FREE struct asker *asker = length < 0 ? NULL : copy_asker(resolver, ntohs(from.in.sin_port));
+    ssize_t length = recvfrom(socket, bytes, sizeof bytes, 0, &from.any, &from.length);
+    uint16_t port = ntohs(from.any.sa_family == AF_INET ? from.in.sin_port : from.in6.sin6_port);
+    AUTO_FREE struct asker *asker = length < 0 ? NULL : copy_asker(resolver, port);
     if (!asker)
         return length >= 0;
 
@@ -132,8 +141,14 @@ bool resolver_serve(struct resolver *resolver, traffic_logger *log, void *contex
     AUTO_TEXT struct text reply = {0};
     if (answer.code != DNS_SILENCE) {
         dns_write(&reply, &query, answer.code, &answer.data);
-        sendto(resolver->socket, reply.data, reply.length, 0, &from.any, from.length);
+        sendto(socket, reply.data, reply.length, 0, &from.any, from.length);
     }
     text_free(&answer.data);
     return true;
+}
+
+bool resolver_serve(struct resolver *resolver, traffic_logger *log, void *context)
+{
+    bool served = serve(resolver, resolver->socket, log, context);
+    return (resolver->socket_6 >= 0 && serve(resolver, resolver->socket_6, log, context)) || served;
 }

@@ -12,6 +12,8 @@ enum { DNS_PORT = 53 };
 struct resolver {
     int socket; /* -1 where loopback is down */
     struct endpoint at;
+    int socket_6; /* for askers that are bound to IPv6 alone; -1 without IPv6 */
+    struct endpoint at_6;
     const struct host_rules *rules;
     struct stand_ins *stand_ins;
 
@@ -27,5 +29,5 @@ void resolver_expect(struct resolver *resolver, uint16_t port, pid_t pid, pid_t 
 
 typedef void traffic_logger(void *context, const struct traffic *traffic);
 
-/* Logs and then answers one query. False if none was waiting. */
+/* Logs and then answers one query of each family. False if none was waiting. */
 bool resolver_serve(struct resolver *resolver, traffic_logger *log, void *context);
