@@ -74,8 +74,8 @@ def test_response_that_breaks_off_does_not_look_whole(guest, host, rest, ending)
     client, server = guest.link(host)
     client.send(request())
     server.message()
-    server.send(head("HTTP/1.1 200 OK", CHUNKED) + chunk("good"))
-    assert client.head() and client.chunk() == b"good"
+    server.send(head("HTTP/1.1 200 OK", CHUNKED) + chunk("good\n"))
+    assert client.head() and client.chunk() == b"good\n"
     server.send(rest)
     server.close()
     assert client.rest() == (b"", ending)
@@ -109,6 +109,16 @@ def test_malformed_tls_gets_a_reset(guest, host):
         assert answer[:1] in (b"", b"\x15") and server.rest()[0] == b"", data[:60]  # OpenSSL may send an alert first
         assert ending == "reset" or len(data) > 65536  # a send may have been the one to hear of it
     assert works(*bystander) and len(guest.denials("net")) == len(bad)
+
+
+def test_message_that_breaks_off_before_it_can_be_judged_does_not_pass(guest, host):
+    pieces = [b"GET http://other.test/", request()[:-2], records(hello(NAME))[:-1]]
+    for data in pieces:
+        client, server = guest.link(host)
+        client.send(data)
+        client.shut()
+        assert server.rest()[0] == b""
+    assert len(guest.denials("net") + guest.denials("http")) == len(pieces)
 
 
 def test_damaged_record_after_the_handshake_is_logged(start_guest, host, authority, trusting):

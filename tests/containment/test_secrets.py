@@ -78,6 +78,17 @@ def test_value_goes_to_its_own_hosts_and_ports_alone(any_host, start_guest, host
     assert sent(start_guest(None, any_host), beside) == VALUE
 
 
+def test_secret_for_a_wildcard_goes_to_each_name_below_it_once_verified(world, start_guest, host, authority, trusting):
+    world.environment["TOKEN"], deep = VALUE, f"deep.{NAME}"
+    guest = start_guest(f"{trusting} --add-host {deep}:127.0.0.1 --secret 'TOKEN@*.example.test:{host.port}'")
+    for name, identity in (NAME, authority.identity()), (deep, authority.identity(f"DNS:{deep}")):
+        client, server = guest.secure_link(host, identity, name)
+        client.send(request("GET /", f"Key: {guest.variable('TOKEN')}", host=name))
+        assert server.message().headers["key"] == VALUE
+    with pytest.raises(ssl.SSLError):
+        guest.secure_link(host, authority.identity(), deep)
+
+
 def test_plain_http_gets_the_value_only_on_loopback(lan, world, start_guest, listen):
     world.environment["TOKEN"], lan.names[NAME], host = VALUE, [REMOTE], listen(REMOTE, 80)
     guest = start_guest(f"--secret TOKEN@{NAME}")
@@ -132,6 +143,12 @@ def test_guest_cannot_listen_where_a_secret_is_sent(any_host, host, rule):
     host.close()
     any_host.contains(f"create_server(('0.0.0.0' if {rule == NAME} else '127.0.0.1', {host.port}))", "EADDRINUSE",
                       f"{LOCAL} --secret TOKEN@{rule}:{host.port}")
+
+
+def test_port_that_the_kernel_picks_is_no_way_to_a_secrets(world):
+    world.environment["TOKEN"] = VALUE
+    for statement in "socket().listen()", "create_server(('127.0.0.1', 0))":
+        world.contains(statement, "EADDRINUSE", "--secret TOKEN@localhost:1024-65535")
 
 
 def echoes(text):

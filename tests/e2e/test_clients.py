@@ -1,5 +1,5 @@
 """Real clients reach a listed name, and trust the run's authority, with no proxy variables and no set-up."""
-import pwd
+import os
 import shutil
 import subprocess
 
@@ -166,18 +166,18 @@ def test_git_clones_and_pushes_with_a_secret_unless_a_rule_forbids(world, tmp_pa
 
 
 def test_ssh_runs_a_command_on_a_port_that_the_rule_names(world, host):
-    user = pwd.getpwuid(world.uid)
+    """The server has an account of its own, from nss_wrapper, so that none of this machine's is logged in to."""
     world.native("ssh-keygen -qt ed25519 -N '' -f key && ssh-keygen -qt ed25519 -N '' -f $OUT/host")
     world.write("known", f"[{NAME}]:{host.port} {world.read(world.outside / 'host.pub')}")
     settings = [f"HostKey {world.outside}/host", f"AuthorizedKeysFile {world.workspace}/key.pub", "StrictModes no", "UsePAM no"]
-    config = world.write(world.outside / "sshd_config", "\n".join(settings))
+    config, group = world.write(world.outside / "sshd_config", "\n".join(settings)), world.uid if IS_ROOT else os.getgid()
+    accounts = {"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_GROUP": world.write(world.outside / "group", f"tester:x:{group}:\n"),
+                "NSS_WRAPPER_PASSWD": world.write(world.outside / "passwd", f"tester:x:{world.uid}:{group}::{world.outside}:/bin/sh\n")}
     run = world.start(world.picket(
-        f"ssh -F none -i key -o UserKnownHostsFile=known -o BatchMode=yes -p {host.port} {user.pw_name}@{NAME} echo there </dev/null",
+        f"echo there | ssh -F none -i key -o UserKnownHostsFile=known -o BatchMode=yes -p {host.port} tester@{NAME} tr a-z A-Z",
         f"{LOCAL} --allow {NAME}:{host.port}"))
     connection = host.accept().socket
     connection.setblocking(True)
-    identity = {"user": world.uid, "group": world.uid, "extra_groups": []} if IS_ROOT else {}
-    subprocess.run([shutil.which("sshd") or "/usr/sbin/sshd", "-ief", config], stdin=connection, stdout=connection, timeout=60, **identity)
-    out, err = run.communicate()
-    # The account that root runs the tests as has a shell that only declines.
-    assert out.strip() == ("This account is currently not available." if user.pw_shell.endswith("nologin") else "there"), err
+    subprocess.run([shutil.which("sshd") or "/usr/sbin/sshd", "-ief", config], stdin=connection, stdout=connection, env=accounts,
+                   timeout=60, **{"user": world.uid, "group": group, "extra_groups": []} if IS_ROOT else {})
+    assert run.communicate() == ("THERE\n", "")

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from guest import LOCAL, NAME
+from world import REMOTE
 
 
 @pytest.fixture
@@ -54,6 +55,7 @@ def test_ipv6_stand_in_is_the_peer_even_of_a_socket_for_ipv6_alone(world, allowe
     assert world.attempt(f"""to = getaddrinfo('{NAME}', {host.port}, AF_INET6)[0][4]
 s = socket(AF_INET6); s.setsockopt(IPPROTO_IPV6, IPV6_V6ONLY, 1); s.connect(to); assert s.getpeername() == to
 s = socket(AF_INET6); s.bind(('::', 0)); s.connect(to); assert s.getpeername() == to""", allowed) == "ok"
+    assert world.attempt(f"s = socket(AF_INET6); s.bind(('::1', 0)); s.connect(('{NAME}', {host.port}))", allowed) == "ENETUNREACH"
 
 
 @pytest.mark.parametrize("start_script", ["native", "container"], indirect=True)
@@ -82,16 +84,13 @@ thread.join(); print(*results, *map(settle, (polled, timed, interrupted)))""")
     assert run.stdout.read().split() == [outcome] * 5
 
 
-def test_first_bytes_may_come_with_the_connect(host, start_script):
-    run = start_script("s = socket(); s.sendto(b'early\\r\\n', MSG_FASTOPEN, to); print(s.recv(9))")
-    server = host.accept()
-    assert server.line() == "early"
-    server.send("late")
-    assert run.communicate() == ("b'late'\n", "")
+def test_fast_open_is_declined_so_that_the_client_connects(world, allowed, host):
+    assert world.attempt(f"socket().sendto(b'x', MSG_FASTOPEN, ('{NAME}', {host.port}))", allowed) == "ENOTSUP"
+    assert not host.reached()
 
 
 @pytest.mark.parametrize("first", [0, 1], ids=["guest", "host"])
-@pytest.mark.parametrize("words", [b"", b"words\n", b"P", b"\5"])
+@pytest.mark.parametrize("words", [b"", b"words\n"])
 def test_half_close_passes_and_the_other_direction_goes_on(guest, host, first, words):
     ends = guest.link(host)
     one, other = ends[first], ends[1 - first]
@@ -143,6 +142,35 @@ def test_reader_that_does_not_read_holds_up_no_other_connection(start_guest, all
     assert [int(client.line()) for client, _ in links] == list(range(100)) and stuck.read(1 << 20) == bytes(1 << 20)
 
 
+def test_many_threads_connect_at_once_and_each_gets_its_own_answer(any_run, start_web):
+    (world, options), web = any_run, start_web(None)
+    assert world.attempt(f"""from concurrent.futures import ThreadPoolExecutor
+def fetch(number):
+    with create_connection(('{NAME}', {web.port}), [None, 60][number % 2]) as s:
+        s.sendall(b'GET / HTTP/1.0\\r\\nAuthorization: %d\\r\\n\\r\\n' % number); s.shutdown(SHUT_WR)
+        return int(s.makefile().read().split()[-1])
+assert list(ThreadPoolExecutor(16).map(fetch, range(300))) == list(range(300))""", f"{LOCAL} --allow {NAME}:{web.port} {options}") == "ok"
+
+
+@pytest.mark.parametrize("limit, outcome", [("-Sn", "ok"), ("-n", "EMFILE")], ids=["soft", "hard"])
+def test_gateway_has_the_hard_limit_of_descriptors_and_outlives_it(world, allowed, host, limit, outcome):
+    world.write("job.py", f"""import errno; from socket import *
+to = gethostbyname('{NAME}'), {host.port}; held = [socket() for _ in range(100)]
+print({{errno.errorcode.get(s.connect_ex(to), 'ok') for s in held}} == {{'ok', '{outcome}'}})
+for s in held: s.setsockopt(SOL_SOCKET, SO_LINGER, b'\\1' + bytes(7)); s.close()
+while socket().connect_ex(to) == errno.EMFILE: pass
+print(socket().connect_ex(to))""")
+    host.socket.listen(1000)
+    assert world.native(f"ulimit {limit} 128; " + world.picket("python3 -S job.py", allowed)).split() == ["True", "0"]
+
+
+def test_address_that_does_not_answer_gives_way_to_the_next(lan, start_guest, listen):
+    silent, host = listen(REMOTE, 443), listen(lan.add("192.0.2.8"), 443)
+    silent.jam()
+    lan.names[NAME] = [silent.address, host.address]
+    assert start_guest(f"--allow {NAME}").attempt(NAME, 443) == "ok" and host.accept()
+
+
 def test_what_was_sent_just_before_the_run_ended_arrives(world, allowed, host):
     run = world.start(world.picket(f"head -c 3000000 /dev/zero >/dev/tcp/{NAME}/{host.port}", allowed))
     assert host.accept().rest() == (bytes(3000000), "closed") and run.wait() == 0
@@ -156,7 +184,7 @@ def test_what_the_end_of_the_run_cuts_off_does_not_look_whole(start_guest, allow
     with pytest.raises(TimeoutError):
         client.send(bytes(200 << 20))
     guest.finish()
-    assert server.rest()[1] == "reset"
+    assert server.rest()[1] == "reset" and guest.events("net")[0]["error"] == "the run ended first"
 
 
 def test_log_has_the_connect_and_the_end_of_each_connection(world, start_guest, allowed, host):

@@ -190,6 +190,17 @@ def test_guest_can_tell_whether_the_host_closed_its_tls(link, ending):
     assert client.head() and client.rest() == (b"all", ending)
 
 
+@pytest.mark.parametrize("mode", ["ended"])
+def test_tls_1_2_works_on_either_side(guest, host, authority):
+    (client, server), trust, identity = guest.link(host), guest.trust(), authority.identity()
+    trust.maximum_version = identity.maximum_version = ssl.TLSVersion.TLSv1_2
+    client.start_tls(trust, NAME)
+    server.start_tls(identity)
+    client.send(request())
+    server.send(response(server.message().line))
+    assert client.message().body == b"GET / HTTP/1.1"
+
+
 def test_tls_is_ended_only_for_a_host_with_a_rule_or_a_secret(world, start_guest, start_web, authority, trusting):
     world.environment["TOKEN"] = "short-value"
     webs = {mode: start_web(authority.identity()) for mode in RULES}

@@ -83,7 +83,9 @@ class Guest:
         return self.connect(listener.address if self.native else host, listener.port), listener.accept()
 
     def trust(self) -> ssl.SSLContext:
-        return ssl.create_default_context(cadata=self.read("/etc/picket/ca.pem"))
+        context = ssl.create_default_context(cadata=self.read("/etc/picket/ca.pem"))
+        context.options &= ~getattr(ssl, "OP_IGNORE_UNEXPECTED_EOF", 0)
+        return context
 
     def secure_link(self, listener: Listener, identity: ssl.SSLContext, host: str = NAME) -> tuple[Peer, Peer]:
         """For a host whose TLS the gateway ends, which it does with the guest first."""

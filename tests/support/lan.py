@@ -67,12 +67,12 @@ class Lan:
         file.chmod(0o644)
         if not mounted:
             subprocess.run(["mount", "-n", "--bind", file, path], check=True)
-            self.undo.callback(subprocess.run, ["umount", "-n", "--lazy", path], check=True)
+            self.undo.callback(subprocess.check_call, ["umount", "-n", "--lazy", path])
 
     def add(self, address: str) -> str:
         place = [f"{address}/{128 if ':' in address else 32}", "dev", "lo"]
         subprocess.run(["ip", "address", "add", *place, *(["nodad"] if ":" in address else [])], check=True)
-        self.undo.callback(subprocess.run, ["ip", "address", "del", *place], check=True)
+        self.undo.callback(subprocess.check_call, ["ip", "address", "del", *place])
         return address
 
     def name_server(self, address: str) -> NameServer:
