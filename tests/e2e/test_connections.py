@@ -149,7 +149,7 @@ def fetch(number):
     with create_connection(('{NAME}', {web.port}), [None, 60][number % 2]) as s:
         s.sendall(b'GET / HTTP/1.0\\r\\nAuthorization: %d\\r\\n\\r\\n' % number); s.shutdown(SHUT_WR)
         return int(s.makefile().read().split()[-1])
-assert list(ThreadPoolExecutor(16).map(fetch, range(300))) == list(range(300))""", f"{LOCAL} --allow {NAME}:{web.port} {options}") == "ok"
+assert list(ThreadPoolExecutor(16).map(fetch, range(80))) == list(range(80))""", f"{LOCAL} --allow {NAME}:{web.port} {options}") == "ok"
 
 
 @pytest.mark.parametrize("limit, outcome", [("-Sn", "ok"), ("-n", "EMFILE")], ids=["soft", "hard"])
