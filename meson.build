@@ -27,6 +27,7 @@ subdir('profiles')
 subdir('filters')
 subdir('supervisor')
 subdir('supervisor/gateway')
+subdir('supervisor/unwind')
 
 picket = executable('picket', supervisor_sources, arch_sources, compiled_filters,
   include_directories: root, dependencies: supervisor_dependencies, link_with: filters, install: true)

@@ -69,6 +69,13 @@ void registers_set_place(struct registers *registers, uint64_t address)
     registers->raw.pc = address;
 }
 
+void registers_dwarf(const struct registers *registers, uint64_t values[ARCH_DWARF_REGISTERS])
+{
+    memcpy(values, registers->raw.regs, sizeof registers->raw.regs);
+    values[ARCH_DWARF_REGISTERS - 2] = registers->raw.sp;
+    values[ARCH_DWARF_REGISTERS - 1] = registers->raw.pc;
+}
+
 int plant_call(pid_t tid, struct registers *registers, long *saved_word)
 {
     errno = 0;

@@ -6,6 +6,7 @@
  *   ABOVE_RESERVED(...)      native cases: the first argument is an address above that range, and `...` holds too
  *   ARCH_ADDRESS_MASK        the bits of a pointer that are no tag
  *   ARCH_HIDES_FIRST_ARGUMENT   the kernel filters and restarts a call by a copy of it that a tracer cannot reach
+ *   ARCH_DWARF_REGISTERS     how many an unwinder needs
  *   ARCH_PRCTLS(OPTION)      harmless options of its own
  *   ARCH_ROWS                the file with its own rows of the table of calls, if it has any */
 #pragma once

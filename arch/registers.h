@@ -48,6 +48,9 @@ static inline void registers_answer(struct registers *registers, long result)
         registers->number = -1;
 }
 
+/* By their DWARF numbers, with the program counter last. */
+void registers_dwarf(const struct registers *registers, uint64_t values[ARCH_DWARF_REGISTERS]);
+
 /* A new image has made no call to go back to. This writes one at its first instruction, and moves `registers` to just
  * after it. The second function undoes both. */
 int plant_call(pid_t tid, struct registers *registers, long *saved_word);

@@ -65,6 +65,15 @@ void registers_set_place(struct registers *registers, uint64_t address)
     registers->raw.rip = address;
 }
 
+void registers_dwarf(const struct registers *registers, uint64_t values[ARCH_DWARF_REGISTERS])
+{
+    const struct user_regs_struct *r = &registers->raw;
+    const uint64_t ordered[ARCH_DWARF_REGISTERS] = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
+                                                    r->rbp, r->rsp, r->r8,  r->r9,  r->r10, r->r11,
+                                                    r->r12, r->r13, r->r14, r->r15, r->rip};
+    memcpy(values, ordered, sizeof ordered);
+}
+
 int plant_call(pid_t tid, struct registers *registers, long *saved_word)
 {
     errno = 0;

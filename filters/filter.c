@@ -59,7 +59,7 @@ static void finish_signals(struct sock_fprog *program, enum trap trap)
     const struct sock_filter ending[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, instruction_pointer) + 4),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, PLACE_TO_PASS >> 32, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW | FILTER_MARK), /* marked, so that filter_observe() leaves it */
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, PLACE_TO_ASK >> 32, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | FILTER_MARK),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP | FILTER_MARK),

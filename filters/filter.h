@@ -27,7 +27,8 @@ static inline bool trap_notifies(enum trap trap)
     return trap == TRAP_MIXED || trap == TRAP_NOTIFY;
 }
 
-/* The si_errno of such a SIGSYS, and the errno for PLACE_TO_ASK. */
+/* Tells this filter's verdicts from those of a guest's own: the data of a SIGSYS or an observing stop, and the errno
+ * for PLACE_TO_ASK. */
 enum { FILTER_MARK = 4001 };
 
 /* With TRAP_SIGSYS, a call that seems to be made at the first of these is let through. One at the second fails, unless
@@ -40,3 +41,6 @@ int filter_compile(struct sock_fprog *program, enum trap trap, struct error *err
 
 /* Its results, made at build time. */
 extern const struct sock_fprog compiled_filters[TRAP_COUNT];
+
+/* A copy in which native calls stop for the tracer too: those with these numbers, or with NULL all of them. */
+struct sock_fprog filter_observe(const struct sock_fprog *filter, enum trap trap, const int *numbers, size_t count);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "sysemu/base/path.h"
+#include "sysemu/decode/injection.h"
 #include "sysemu/net/host_rules.h"
 #include "sysemu/net/proxy.h"
 #include "sysemu/policy/glob.h"
@@ -24,6 +25,8 @@ const struct key_info key_infos[KEY_COUNT] = {
     [KEY_ENV_SET] = {"env", "set", SHAPE_MAP},
     [KEY_AUDIT_LEVEL] = {"audit", "level", SHAPE_ONE},
     [KEY_PTRACE] = {"process", "ptrace", SHAPE_ONE},
+    [KEY_STACKS] = {"audit", "stacks", SHAPE_ONE},
+    [KEY_INJECT] = {"inject", "", SHAPE_LIST},
     [KEY_HOST] = {"network", "hosts", SHAPE_MAP},
     [KEY_HTTP] = {"network", "http", SHAPE_LIST},
     [KEY_PROXY] = {"network", "upstream_proxy", SHAPE_ONE},
@@ -89,10 +92,8 @@ static int check_variable(const char *name, bool passed, struct error *error)
 
 static int check_level(const char *value, struct error *error)
 {
-    if (equal(value, "all"))
-        return FAIL(error, "this version cannot log at level 'all'; the fullest is 'files'");
-    if (!among("denials actions files", value, strlen(value)))
-        return FAIL(error, "'%s' is not a level; give denials, actions or files", value);
+    if (!among("denials actions files all", value, strlen(value)))
+        return FAIL(error, "'%s' is not a level; give denials, actions, files or all", value);
     return 0;
 }
 
@@ -146,6 +147,12 @@ static int check_host_rule(const struct setting *setting, struct error *error)
 {
     __attribute__((cleanup(host_rules_free))) struct host_rules rules = {0};
     return host_rules_add(&rules, setting, error);
+}
+
+static int check_injection(const struct setting *setting, struct error *error)
+{
+    __attribute__((cleanup(injections_free))) struct injections injections = {0};
+    return injections_add(&injections, setting, error);
 }
 
 static int check_proxy(const char *url, struct error *error)
@@ -224,6 +231,9 @@ static int check(struct setting *setting, const char *value, const struct source
         return check_variable(value, setting->key == KEY_ENV_PASS, error);
     case KEY_AUDIT_LEVEL:
         return check_level(value, error);
+    case KEY_INJECT:
+        return check_injection(setting, error);
+    case KEY_STACKS:
     case KEY_PTRACE:
         return check_switch(&setting->value, error);
     default:

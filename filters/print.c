@@ -10,7 +10,7 @@ static void print_value(const struct setting *setting, struct text *out)
 {
     AUTO_FREE char *text =
         setting->key == KEY_PROXY ? proxy_without_credentials(setting->value) : setting_text(setting);
-    if (setting->key == KEY_PTRACE) {
+    if (setting->key == KEY_PTRACE || setting->key == KEY_STACKS) {
         text_add(out, text);
     } else if (key_infos[setting->key].shape == SHAPE_MAP) {
         escape_json(out, setting->value);
@@ -76,8 +76,9 @@ void policy_print_yaml(const struct policy *policy, struct text *out)
         if (!policy_value(policy, key))
             continue;
         if (!equal(section, info->section))
-            text_format(out, "%s:\n", section = info->section);
-        text_format(out, "  %s:", info->name);
+            text_format(out, "%s:", section = info->section);
+        if (*info->name)
+            text_format(out, "%s  %s:", ends_with(text_string(out), "\n") ? "" : "\n", info->name);
         FOR_EACH(setting, policy->settings, policy->count) {
             if (setting->key != key || !setting_is_live(policy, setting))
                 continue;
@@ -92,16 +93,33 @@ void policy_print_yaml(const struct policy *policy, struct text *out)
     print_secrets(policy, true, true, out);
 }
 
-void policy_print_json(const struct policy *policy, bool with_values, struct text *out)
+static void print_json_values(const struct policy *policy, enum key key, bool with_values, struct text *out)
 {
     static const char *const brackets[][2] = {
         [SHAPE_LIST] = {"[", "]"}, [SHAPE_MAP] = {"{", "}"}, [SHAPE_ONE] = {"", ""}};
+    const char *separator = "";
+
+    text_add(out, brackets[key_infos[key].shape][0]);
+    FOR_EACH(setting, policy->settings, policy->count) {
+        if (setting->key != key || !setting_is_live(policy, setting))
+            continue;
+        struct setting shown = *setting;
+        if (key == KEY_ENV_SET && !with_values)
+            shown.second = "(not logged)";
+        text_add(out, separator);
+        print_value(&shown, out);
+        separator = ",";
+    }
+    text_add(out, brackets[key_infos[key].shape][1]);
+}
+
+void policy_print_json(const struct policy *policy, bool with_values, struct text *out)
+{
     const char *section = NULL;
 
     text_add(out, "{");
-    for (enum key key = 0; key < KEY_SECRET; key++) {
+    for (enum key key = 0; key < KEY_INJECT; key++) {
         const struct key_info *info = &key_infos[key];
-        const char *separator = "";
         if (!policy_value(policy, key))
             continue;
         if (section && equal(section, info->section))
@@ -109,22 +127,16 @@ void policy_print_json(const struct policy *policy, bool with_values, struct tex
         else
             text_format(out, "%s\"%s\":{", section ? "}," : "", info->section);
         section = info->section;
-        text_format(out, "\"%s\":%s", info->name, brackets[info->shape][0]);
-        FOR_EACH(setting, policy->settings, policy->count) {
-            if (setting->key != key || !setting_is_live(policy, setting))
-                continue;
-            struct setting shown = *setting;
-            if (key == KEY_ENV_SET && !with_values)
-                shown.second = "(not logged)";
-            text_add(out, separator);
-            print_value(&shown, out);
-            separator = ",";
-        }
-        text_add(out, brackets[info->shape][1]);
+        text_format(out, "\"%s\":", info->name);
+        print_json_values(policy, key, with_values, out);
     }
     text_add(out, section ? "}" : "");
+    if (policy_value(policy, KEY_INJECT)) {
+        text_add(out, ends_with(out->data, "{") ? "\"inject\":" : ",\"inject\":");
+        print_json_values(policy, KEY_INJECT, with_values, out);
+    }
     if (policy_value(policy, KEY_SECRET)) {
-        text_format(out, "%s\"secrets\":[", section ? "," : "");
+        text_add(out, ends_with(out->data, "{") ? "\"secrets\":[" : ",\"secrets\":[");
         print_secrets(policy, false, with_values, out);
         text_add(out, "]");
     }

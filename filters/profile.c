@@ -4,8 +4,8 @@
 #include "filters/reader.h"
 
 /* Ignoring one of these would be a rule accepted and not enforced, so each is refused by name. */
-static const char unsupported_keys[] = "inject limits.timeout limits.procs limits.memory limits.disk limits.egress "
-                                       "limits.requests files.home audit.stacks";
+static const char unsupported_keys[] = "limits.timeout limits.procs limits.memory limits.disk limits.egress "
+                                       "limits.requests files.home";
 
 static int add_value(struct reader *reader, void *key, const yaml_node_t *item)
 {
@@ -33,12 +33,10 @@ static int refuse_key(struct reader *reader, const char *section, const yaml_nod
     AUTO_TEXT struct text known = {0};
 
     if (among(unsupported_keys, full, strlen(full)))
-        return is_empty(value) || (equal(full, "audit.stacks") && scalar(value) && equal(scalar(value), "false"))
-                   ? 0
-                   : FAIL_AT(reader, key, "this version cannot enforce '%s'", full);
+        return is_empty(value) ? 0 : FAIL_AT(reader, key, "this version cannot enforce '%s'", full);
     text_add(&known, section ? "" : ", extends");
     FOR_EACH(info, key_infos, KEY_COUNT) {
-        if (!section && equal(info->name, full))
+        if (!section && *full && equal(info->name, full))
             return FAIL_AT(reader, key, "unknown key '%s'; it belongs under '%s:', indented", full, info->section);
         if (section ? equal(info->section, section) : info == key_infos || !equal(info->section, info[-1].section))
             text_format(&known, ", %s", section ? info->name : info->section);
@@ -77,6 +75,8 @@ static int read_section(struct reader *reader, void *unused, const yaml_node_t *
     const char *name = scalar(key);
     if (equal(name, "secrets"))
         return read_secrets(reader, value);
+    if (equal(name, "inject"))
+        return read_list(reader, value, name, add_value, &(enum key){KEY_INJECT});
     bool known = equal(name, "limits");
     FOR_EACH(info, key_infos, KEY_COUNT)
         known |= equal(info->section, name);

@@ -30,6 +30,7 @@ struct child {
     const struct launch *request;
     const struct members *members;
     enum trap trap;
+    struct sock_fprog filter;
     int ruleset; /* or -1 */
     int go[2], report[2];
     pid_t parent;
@@ -74,9 +75,8 @@ static struct progress confine(const struct child *child)
     progress.stage = STAGE_FILTER;
     progress.channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     unsigned long flags = trap_notifies(child->trap) ? NOTIFY_FILTER_FLAGS : 0;
-    progress.listener = progress.channel < 0
-                            ? -1
-                            : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &compiled_filters[child->trap]);
+    progress.listener =
+        progress.channel < 0 ? -1 : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &child->filter);
     if (progress.listener >= 0)
         progress.stage = STAGE_READY;
     return progress;
@@ -126,9 +126,12 @@ static int explain(const struct progress *progress, struct error *error)
 }
 
 /* The pipe's other end is in the shared table, so the child's death would not close it. */
-static bool await_report(const struct child *child, pid_t pid, struct progress *progress)
+static bool await_report(const struct child *child, pid_t pid, bool write_stops, struct progress *progress)
 {
     struct pollfd watch = {child->report[0], POLLIN, 0};
+
+    if (write_stops && waitid(P_PID, pid, &(siginfo_t){0}, WEXITED | WSTOPPED | WNOWAIT) == 0)
+        ptrace(PTRACE_CONT, pid, NULL, NULL);
     for (siginfo_t info = {0}; poll(&watch, 1, PATIENCE_MS) <= 0;)
         if (waitid(P_PID, pid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) < 0 || info.si_pid)
             return false;
@@ -143,7 +146,8 @@ static int attach(struct supervisor *supervisor, const struct child *child, pid_
     if (result < 0)
         return host_explain_ptrace(child->request->host, -result, error);
     supervisor->can_getfd = getfd_works(pid);
-    if (write_all(child->go[1], "", 1) < 0 || !await_report(child, pid, &progress))
+    if (write_all(child->go[1], "", 1) < 0 ||
+        !await_report(child, pid, study_observes(supervisor->study, SYS_write), &progress))
         return FAIL(error, "the command's process ended before it was confined");
     if (progress.stage != STAGE_READY)
         return explain(&progress, error);
@@ -172,15 +176,14 @@ static pid_t start(struct supervisor *supervisor, struct child *child, struct er
 pid_t launch(struct supervisor *supervisor, const struct launch *request, struct error *error)
 {
     const struct sandbox *sandbox = supervisor->sandbox;
-    struct child child = {request,        &sandbox->members,  supervisor->trap, .ruleset = -1,
-                          .go = {-1, -1}, .report = {-1, -1}, getpid()};
+    struct child child = {
+        request,       &sandbox->members, supervisor->trap,   study_filter(supervisor->study, supervisor->trap),
+        .ruleset = -1, .go = {-1, -1},    .report = {-1, -1}, getpid()};
 
-    if (landlock_version()) {
+    if (landlock_version())
         child.ruleset = landlock_guest_ruleset(&sandbox->view, error);
-        if (child.ruleset < 0)
-            return -1;
-    }
-    pid_t pid = start(supervisor, &child, error);
+    pid_t pid = landlock_version() && child.ruleset < 0 ? -1 : start(supervisor, &child, error);
+    free(child.filter.filter);
     close_fd(&child.ruleset);
     for (int i = 0; i < 2; i++) {
         close_fd(&child.go[i]);

@@ -11,6 +11,7 @@ static const char usage[] =
     "\n"
     "  run [OPTION...] [--] COMMAND [ARG...]   run COMMAND confined\n"
     "  profile list | show NAME | check FILE   list, print or validate profiles\n"
+    "  why [OPTION...] read|write|connect X    say whether a run would be allowed that, and why\n"
     "  doctor [--json]                         say what this host offers, and what is weaker here\n"
     "  --version\n"
     "\n"
@@ -42,6 +43,8 @@ int main(int argc, char **argv)
     }
     if (equal(argv[1], "run"))
         return command_run(argv + 1);
+    if (equal(argv[1], "why"))
+        return command_why(argv + 1);
     if (equal(argv[1], "doctor"))
         return command_doctor(argv + 1);
     if (equal(argv[1], "profile"))

@@ -31,6 +31,8 @@ void call_free(struct call *call)
     free(event->path);
     free(event->new_path);
     text_free(&event->argv);
+    text_free(&event->arguments);
+    free(event->stack);
     FOR_EACH(touch, event->touches, ARRAY_LEN(event->touches))
         free(touch->host);
 }

@@ -11,6 +11,7 @@ enum {
     CALL_RETURNS_FD = GUEST_NEEDS_HOLD - 2, /* see call_return_fd() */
     CALL_BLOCKS = GUEST_NEEDS_HOLD - 3,     /* see call_block() */
     CALL_REPLACED = GUEST_NEEDS_HOLD - 4,   /* see call_replace() */
+    CALL_UNFINISHED = GUEST_NEEDS_HOLD - 5, /* for the log alone: its thread ended first */
 };
 
 struct call;

@@ -26,6 +26,9 @@ struct event {
 
     char *path, *new_path; /* as the guest sees them */
     struct text argv;      /* strings, each with its NUL */
+    struct text arguments; /* decoded; strings, each with its NUL */
+    char *stack;           /* the log's fields for it, or NULL */
+    const char *injected;  /* the rule that failed or delayed the call */
     int program;           /* O_PATH, of the file that an exec named; or -1 */
     const char *host;      /* the name that the address stands for */
     char address[INET6_ADDRSTRLEN];

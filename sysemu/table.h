@@ -53,7 +53,8 @@ struct syscall {
     const char *name;
 
     /* One letter for each argument: i int, n size or other number, x flags, m mode, f descriptor, d directory
-     * descriptor, P path, s other string, a socket address, p other pointer, t task or group, g signal. */
+     * descriptor, P path, s other string, a socket address, p other pointer, t task or group, g signal. Any other
+     * capital is a set of flags or constants, which constants.c names. */
     const char *arguments;
 
     long (*handler)(struct call *call);

@@ -12,37 +12,45 @@
 #include "sysemu/base/path.h"
 #include "sysemu/table.h"
 
-enum { LOG_FORMAT = 1 };
+enum { LOG_FORMAT = 1, LINE_OVERHEAD = 200 };
 
 /* What the end of a run may read, for the digests of changed files. */
 static const int64_t digest_budget = 4LL << 30;
 
-static void format_time(struct text *out, bool as_id)
+static char *make_id(void)
+{
+    struct tm parts;
+    char start[32];
+
+    strftime(start, sizeof start, "%Y%m%d-%H%M%S", gmtime_r(&(time_t){time(NULL)}, &parts));
+    return format_string("%s-%08x", start, (unsigned)random_number());
+}
+
+static const char *stamp_now(struct stamp *stamp)
 {
     struct timespec now;
     struct tm parts;
-    char seconds[32];
 
     clock_gettime(CLOCK_REALTIME, &now);
-    gmtime_r(&now.tv_sec, &parts);
-    if (as_id) {
-        strftime(seconds, sizeof seconds, "%Y%m%d-%H%M%S", &parts);
-        text_format(out, "%s-%08x", seconds, (unsigned)random_number());
-    } else {
-        strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", &parts);
-        text_format(out, "%s.%06ldZ", seconds, now.tv_nsec / 1000);
-    }
+    if (now.tv_sec != stamp->second || !stamp->text[0])
+        strftime(stamp->text, sizeof stamp->text, "%Y-%m-%dT%H:%M:%S.000000Z", gmtime_r(&now.tv_sec, &parts));
+    stamp->second = now.tv_sec;
+    long rest = now.tv_nsec / 1000;
+    for (char *digit = stamp->text + sizeof stamp->text - 3; digit > stamp->text && *digit != '.'; digit--, rest /= 10)
+        *digit = '0' + rest % 10;
+    return stamp->text;
 }
 
 int audit_open(struct audit *audit, const struct policy *policy, const char *state, const char *copy,
                struct error *error)
 {
     const char *level = policy_value(policy, KEY_AUDIT_LEVEL);
-    struct text id = {0};
 
-    audit->level = equal(level, "denials") ? LEVEL_DENIALS : equal(level, "files") ? LEVEL_FILES : LEVEL_ACTIONS;
-    format_time(&id, true);
-    audit->id = text_take(&id);
+    audit->level = equal(level, "denials") ? LEVEL_DENIALS
+                   : equal(level, "files") ? LEVEL_FILES
+                   : equal(level, "all")   ? LEVEL_ALL
+                                           : LEVEL_ACTIONS;
+    audit->id = make_id();
     audit->path = format_string("%s/runs/%s/audit.jsonl", state, audit->id);
 
     AUTO_FREE char *directory = path_parent(audit->path);
@@ -57,6 +65,13 @@ int audit_open(struct audit *audit, const struct policy *policy, const char *sta
         return 0;
     audit->copy = open(copy, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0600);
     return audit->copy < 0 ? FAIL(error, "--audit: cannot open %s: %s", copy, strerror(errno)) : 0;
+}
+
+void audit_share_denials(struct audit *audit, const struct view *view)
+{
+    const struct mount *mount = view_mount_at(view, DENIALS_PATH, NULL);
+    if (mount->kind == MOUNT_PRIVATE && !mount->writable)
+        audit->summary.denials.recent = reopen(mount->fd, O_RDWR | O_APPEND);
 }
 
 void audit_close(struct audit *audit)
@@ -78,6 +93,8 @@ void audit_close(struct audit *audit)
 static void add_command(const struct audit *audit, struct text *line, const struct text *argv)
 {
     AUTO_TEXT struct text copy = {0};
+    if (!argv->length)
+        return;
     text_append(&copy, argv->data, argv->length);
     FOR_EACH(value, audit->unlogged, audit->unlogged_count)
         text_replace(&copy, *value, "(not logged)");
@@ -90,9 +107,11 @@ static void emit(struct audit *audit, const char *event, const struct text *fiel
     AUTO_TEXT struct text line = {0};
 
     pthread_mutex_lock(&audit->lock);
-    text_format(&line, "{\"seq\":%llu,\"time\":\"", (unsigned long long)++audit->sequence);
-    format_time(&line, false);
-    text_format(&line, "\",\"event\":\"%s\"", event);
+    text_reserve(&line, fields->length + LINE_OVERHEAD);
+    text_add(&line, "{\"seq\":");
+    text_add_number(&line, ++audit->sequence);
+    add_string(&line, "time", stamp_now(&audit->stamp));
+    add_string(&line, "event", event);
     text_append(&line, fields->data, fields->length);
     chain_seal(&audit->chain, &line);
     text_add(&line, "\n");
@@ -138,7 +157,9 @@ void audit_start(struct audit *audit, const struct run_facts *facts)
 
 bool audit_wants(const struct audit *audit, const struct call *call)
 {
-    return call->event.denial.rule || call->event.action || audit->level == LEVEL_FILES;
+    const struct event *event = &call->event;
+    return event->denial.rule || event->action || event->injected ||
+           (audit->level >= LEVEL_FILES && (audit->launched || event->kind == EVENT_EXEC));
 }
 
 static void add_caller(struct text *line, const struct caller *caller, bool with_parent)
@@ -159,16 +180,19 @@ void audit_call(struct audit *audit, const struct call *call, long result)
 
     if (!audit_wants(audit, call))
         return;
-    pthread_mutex_lock(&audit->lock);
-    summary_note(&audit->summary, call, result);
-    pthread_mutex_unlock(&audit->lock);
-    if (audit->level == LEVEL_DENIALS && !event->denial.rule)
+    if (event->denial.rule || event->action) {
+        pthread_mutex_lock(&audit->lock);
+        summary_note(&audit->summary, call, result);
+        pthread_mutex_unlock(&audit->lock);
+    }
+    if (audit->level == LEVEL_DENIALS && !event->denial.rule && !event->injected)
         return;
 
     add_caller(&fields, &call->guest->caller, event->kind == EVENT_EXEC);
     add_string(&fields, "syscall", call->row ? call->row->name : "unknown");
     if (!call->row)
         add_number(&fields, "number", call->number);
+    add_list(&fields, "args", &event->arguments);
     add_string(&fields, "path", event->path);
     add_string(&fields, "new_path", event->new_path);
     text_add(&fields, event->changes && event->kind == EVENT_FILE ? ",\"change\":true" : "");
@@ -187,6 +211,10 @@ void audit_call(struct audit *audit, const struct call *call, long result)
     if (result == -EINPROGRESS && event->delayed_error)
         result = -event->delayed_error;
     add_string(&fields, "errno", result < 0 ? strerrorname_np(-result) : NULL);
+    if (audit->level == LEVEL_ALL && result >= 0)
+        add_number(&fields, "result", result);
+    add_string(&fields, "injected", event->injected);
+    text_add(&fields, event->stack ? event->stack : "");
     emit(audit, kinds[event->kind], &fields);
 }
 

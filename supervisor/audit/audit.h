@@ -6,7 +6,16 @@
 #include "supervisor/host/host.h"
 #include "sysemu/call.h"
 
-enum audit_level { LEVEL_DENIALS, LEVEL_ACTIONS, LEVEL_FILES };
+enum audit_level { LEVEL_DENIALS, LEVEL_ACTIONS, LEVEL_FILES, LEVEL_ALL };
+
+/* Where the view has the run's recent denials. */
+#define DENIALS_PATH "/etc/picket/denials"
+
+/* The time as text, of which most lines change only the end. */
+struct stamp {
+    time_t second;
+    char text[sizeof "2000-01-01T00:00:00.000000Z"];
+};
 
 struct audit {
     enum audit_level level;
@@ -16,14 +25,17 @@ struct audit {
     const char **unlogged; /* values that are cut from command lines; set before the start */
     size_t unlogged_count;
 
+    _Atomic bool launched; /* until the command's exec, the guest is Picket's own code */
+
     pthread_mutex_t lock;
+    struct stamp stamp;
     uint64_t sequence;
     struct chain chain;
     struct map programs; /* the tracer's; see digests.h */
     struct summary summary;
 };
 
-#define AUDIT_INIT ((struct audit){.record = -1, .copy = -1})
+#define AUDIT_INIT ((struct audit){.record = -1, .copy = -1, .summary.denials.recent = -1})
 
 /* Makes the run's record under `state`, and opens `copy` unless it is NULL. Nothing is written or cut yet. */
 int audit_open(struct audit *audit, const struct policy *policy, const char *state, const char *copy,
@@ -31,6 +43,9 @@ int audit_open(struct audit *audit, const struct policy *policy, const char *sta
 
 /* A record with no event in it is removed. */
 void audit_close(struct audit *audit);
+
+/* Has each denial written to DENIALS_PATH, if the view has that as an overlay. Call before Landlock. */
+void audit_share_denials(struct audit *audit, const struct view *view);
 
 struct run_facts {
     char **command;

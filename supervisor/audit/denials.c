@@ -3,7 +3,7 @@
 #include "sysemu/base/escape.h"
 #include "sysemu/table.h"
 
-enum { MAX_KEPT = 500, MOST_SHOWN = 20 };
+enum { MAX_KEPT = 500, MOST_SHOWN = 20, RECENT_BYTES = 64 << 10 };
 
 /* Any but the deed and the rule may be empty. */
 struct wording {
@@ -47,11 +47,47 @@ static struct denied *copy_denied(struct wording words)
     return denied;
 }
 
+static void print_one(const struct wording *words, size_t count, struct text *out)
+{
+    text_add(out, "denied ");
+    escape_terminal(out, words->deed);
+    text_add(out, *words->subject ? " " : "");
+    escape_terminal(out, words->subject + (takes_pattern(words->flag) && *words->subject));
+    text_add(out, " (");
+    escape_terminal(out, words->rule);
+    if (count > 1)
+        text_format(out, "; %zu times", count);
+    text_add(out, *words->flag ? "); allow with " : ")");
+    escape_terminal(out, words->flag);
+    if (*words->flag && *words->value) {
+        text_add(out, " ");
+        escape_shell(out, words->value);
+    }
+    text_add(out, "\n");
+}
+
+/* When the file is full, its older half goes. */
+static void share(int file, const struct wording *words)
+{
+    AUTO_TEXT struct text line = {0}, kept = {0};
+
+    print_one(words, 1, &line);
+    off_t size = lseek(file, 0, SEEK_END);
+    if (size > RECENT_BYTES && lseek(file, size - RECENT_BYTES / 2, SEEK_SET) >= 0 &&
+        read_all(file, RECENT_BYTES, &kept) == 0 && ftruncate(file, 0) == 0) {
+        size_t broken = smaller(strcspn(kept.data, "\n") + 1, kept.length);
+        write_all(file, kept.data + broken, kept.length - broken);
+    }
+    write_all(file, line.data, line.length);
+}
+
 static void note(struct denials *denials, enum urgency urgency, struct wording words)
 {
     AUTO_FREE char *key =
         format_string("%s\n%s", *words.flag ? words.flag : words.rule, *words.subject ? words.subject : words.deed);
     struct denied *denied = map_get(&denials->seen, key, strlen(key));
+    if (denials->recent >= 0)
+        share(denials->recent, &words);
     if (!denied && denials->kept[urgency] >= MAX_KEPT) {
         denials->dropped++;
         return;
@@ -65,16 +101,22 @@ static void note(struct denials *denials, enum urgency urgency, struct wording w
     denied->count++;
 }
 
-void denials_note(struct denials *denials, const struct call *call, long result)
+static struct wording word(const struct call *call)
 {
     const struct event *event = &call->event;
-    const char *name = call->row ? call->row->name : "a system call", *subject = event->subject ? event->subject : "";
-    const char *flag = event->denial.flag ? event->denial.flag : "";
-    enum urgency urgency = event->kind == EVENT_NET                    ? URGENCY_NETWORK
-                           : result == -ENOENT && !takes_pattern(flag) ? URGENCY_PROBE
-                                                                       : URGENCY_REFUSAL;
-    if (!was_made_up_for(&call->sandbox->view, urgency, subject))
-        note(denials, urgency, (struct wording){name, subject, event->denial.rule, flag, subject});
+    const char *subject = event->subject ? event->subject : "";
+    return (struct wording){call->row ? call->row->name : "a system call", subject, event->denial.rule,
+                            event->denial.flag ? event->denial.flag : "", subject};
+}
+
+void denials_note(struct denials *denials, const struct call *call, long result)
+{
+    struct wording words = word(call);
+    enum urgency urgency = call->event.kind == EVENT_NET                     ? URGENCY_NETWORK
+                           : result == -ENOENT && !takes_pattern(words.flag) ? URGENCY_PROBE
+                                                                             : URGENCY_REFUSAL;
+    if (!was_made_up_for(&call->sandbox->view, urgency, words.subject))
+        note(denials, urgency, words);
 }
 
 void denials_note_traffic(struct denials *denials, const struct traffic *traffic)
@@ -91,27 +133,6 @@ static int by_urgency(const void *left, const void *right)
     return a->urgency != b->urgency ? (int)a->urgency - (int)b->urgency : (int)a->order - (int)b->order;
 }
 
-static void print_one(const struct denied *denied, struct text *out)
-{
-    const struct wording *words = &denied->words;
-
-    text_add(out, "picket: denied ");
-    escape_terminal(out, words->deed);
-    text_add(out, *words->subject ? " " : "");
-    escape_terminal(out, words->subject + (takes_pattern(words->flag) && *words->subject));
-    text_add(out, " (");
-    escape_terminal(out, words->rule);
-    if (denied->count > 1)
-        text_format(out, "; %zu times", denied->count);
-    text_add(out, *words->flag ? "); allow with " : ")");
-    escape_terminal(out, words->flag);
-    if (*words->flag && *words->value) {
-        text_add(out, " ");
-        escape_shell(out, words->value);
-    }
-    text_add(out, "\n");
-}
-
 void denials_print(const struct denials *denials, const struct view *view, struct text *out)
 {
     AUTO_FREE struct map_entry **entries = map_sorted(&denials->seen, by_urgency);
@@ -119,8 +140,10 @@ void denials_print(const struct denials *denials, const struct view *view, struc
 
     FOR_EACH(entry, entries, denials->seen.count) {
         const struct denied *denied = (*entry)->value;
-        if (!was_made_up_for(view, denied->urgency, denied->words.subject) && count++ < MOST_SHOWN)
-            print_one(denied, out);
+        if (!was_made_up_for(view, denied->urgency, denied->words.subject) && count++ < MOST_SHOWN) {
+            text_add(out, "picket: ");
+            print_one(&denied->words, denied->count, out);
+        }
     }
     size_t unnamed = denials->dropped + count - smaller(count, MOST_SHOWN);
     if (unnamed)

@@ -9,6 +9,7 @@ enum urgency { URGENCY_NETWORK, URGENCY_REFUSAL, URGENCY_PROBE, URGENCIES };
 struct denials {
     struct map seen;
     size_t kept[URGENCIES], dropped;
+    int recent; /* a file that the guest can read, which gets a line for each; or negative */
 };
 
 void denials_note(struct denials *denials, const struct call *call, long result);

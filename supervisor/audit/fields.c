@@ -2,16 +2,24 @@
 
 #include "sysemu/base/escape.h"
 
+static void add_name(struct text *line, const char *name)
+{
+    text_add(line, ",\"");
+    text_add(line, name);
+    text_add(line, "\":");
+}
+
 void add_number(struct text *line, const char *name, long number)
 {
-    text_format(line, ",\"%s\":%ld", name, number);
+    add_name(line, name);
+    text_add_number(line, number);
 }
 
 void add_string(struct text *line, const char *name, const char *string)
 {
     if (!string || !*string)
         return;
-    text_format(line, ",\"%s\":", name);
+    add_name(line, name);
     escape_json(line, string);
     if (is_utf8(string))
         return;
@@ -27,7 +35,7 @@ void add_list(struct text *line, const char *name, const struct text *strings)
 
     if (start == end)
         return;
-    text_format(line, ",\"%s\":", name);
+    add_name(line, name);
     for (const char *string = start; string < end; string += strlen(string) + 1) {
         text_add(line, string == start ? "[" : ",");
         escape_json(line, string);

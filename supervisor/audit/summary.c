@@ -33,4 +33,5 @@ void summary_free(struct summary *summary)
 {
     map_clear(&summary->changes.touched, free);
     map_clear(&summary->denials.seen, free);
+    close_fd(&summary->denials.recent);
 }

@@ -4,6 +4,7 @@
 #include "sysemu/base/text.h"
 
 int command_run(char **argv);
+int command_why(char **argv);
 int command_doctor(char **argv);
 int command_profile(char **argv);
 

@@ -29,7 +29,10 @@ const char options_help[] =
     "  -e, --env NAME[=VALUE]    pass or set a variable\n"
     "      --allow-ptrace        let debuggers trace inside the run\n"
     "      --audit FILE          write the audit log there as well\n"
-    "      --audit-level LEVEL   denials, actions (the default) or files\n"
+    "      --audit-level LEVEL   denials, actions (the default), files or all\n"
+    "      --stacks              log the caller's stack with each denial, exec and connect\n"
+    "      --inject 'CALL:error=ERRNO[:delay=TIME][:path=GLOB][:when=N]'\n"
+    "                            fail or delay chosen calls\n"
     "      --name NAME           name the run in its log\n"
     "      --trap TRAP           how calls reach the supervisor: auto (the default), unotify or ptrace\n"
     "  -q, --quiet               drop the closing summary\n"
@@ -73,6 +76,8 @@ static const struct flag {
     {"allow-ptrace", KEY_PTRACE, 0, false},
     {"audit", OPTION_AUDIT, 0, true},
     {"audit-level", KEY_AUDIT_LEVEL, 0, true},
+    {"stacks", KEY_STACKS, 0, false},
+    {"inject", KEY_INJECT, 0, true},
     {"name", OPTION_NAME, 0, true},
     {"trap", OPTION_TRAP, 0, true},
     {"quiet", OPTION_QUIET, 'q', false},
@@ -80,7 +85,7 @@ static const struct flag {
 };
 
 static const char unsupported_flags[] =
-    "home timeout max-procs max-memory max-disk max-egress max-requests stacks inject scratch ask";
+    "home timeout max-procs max-memory max-disk max-egress max-requests scratch ask";
 
 struct given {
     const struct flag *flag;
@@ -198,7 +203,7 @@ static int apply_all(struct options *options, const struct scanner *scanner, con
     FOR_EACH(given, scanner->found, scanner->count)
         if (apply(options, given, user, error) < 0)
             return -1;
-    return *options->command ? 0 : FAIL(error, "give a command to run, as in `picket run -- make`");
+    return 0;
 }
 
 int options_parse(struct options *options, char **argv, const struct user *user, struct error *error)

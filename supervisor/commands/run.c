@@ -21,6 +21,7 @@ struct run {
     char *workspace;
     struct environment environment;
     struct egress egress;
+    struct study study;
     struct audit audit;
     struct boundary boundary;
     struct supervisor supervisor;
@@ -32,6 +33,7 @@ static void run_free(struct run *run)
     supervisor_free(&run->supervisor);
     boundary_free(&run->boundary);
     audit_close(&run->audit);
+    study_free(&run->study);
     egress_free(&run->egress);
     environment_free(&run->environment);
     free(run->workspace);
@@ -46,9 +48,12 @@ static int prepare(struct run *run, struct error *error)
     AUTO_TEXT struct text git_config = {0};
     __attribute__((cleanup(overlays_free))) struct overlays overlays = {0};
 
-    const char *debugs = policy_value(&options->policy, KEY_PTRACE);
+    if (!*options->command)
+        return FAIL(error, "give a command to run, as in `picket run -- make`");
     host_probe(&run->host);
-    if (host_choose_trap(&run->host, options->trap, debugs && equal(debugs, "true"), &run->trap, error) < 0)
+    if (host_choose_trap(&run->host, options->trap, policy_is_on(&options->policy, KEY_PTRACE), &run->trap, error) <
+            0 ||
+        study_load(&run->study, &options->policy, error) < 0)
         return -1;
     run->workspace = boundary_find_workspace(options->workspace, &run->user, error);
     if (!run->workspace || boundary_check_output(run->user.state, &options->policy, run->workspace, error) < 0 ||
@@ -62,8 +67,10 @@ static int prepare(struct run *run, struct error *error)
         return -1;
     run->environment = environment_build(&options->policy, run->user.home, run->workspace, run->audit.id);
     egress_furnish(&run->egress, options->command, &run->environment, &overlays, &run->audit);
-    struct boundary_request request = {&options->policy, &run->user,  run->workspace,      run->audit.id,
-                                       options->audit,   &git_config, run->egress.program, &overlays};
+    overlays_add(&overlays, DENIALS_PATH);
+    environment_set(&run->environment, "PICKET_DENIALS", DENIALS_PATH);
+    struct boundary_request request = {&options->policy, &run->user,  run->workspace, run->audit.id,
+                                       options->audit,   &git_config, &overlays};
     return boundary_build(&run->boundary, &request, error);
 }
 
@@ -76,7 +83,9 @@ static int start(struct run *run, struct error *error)
 
     job_init(&run->job);
     sandbox->network.gateway = run->egress.control;
-    if (supervisor_init(supervisor, sandbox, &run->audit, &run->egress, run->trap, error) < 0 ||
+    *supervisor = (struct supervisor){sandbox, &run->audit, &run->egress, &run->study, run->trap};
+    audit_share_denials(&run->audit, &sandbox->view);
+    if (supervisor_init(supervisor, error) < 0 || stacks_start(&run->study.stacks, &sandbox->view, error) < 0 ||
         (sandbox->allow_ptrace && release_start_reaper(&sandbox->members, error) < 0) ||
         queue_opener_start(&sandbox->queue_opener, error) < 0 ||
         landlock_confine_supervisor(&sandbox->view, own, error) < 0)
@@ -117,6 +126,7 @@ int command_run(char **argv)
     struct error error;
 
     run.audit = AUDIT_INIT;
+    run.study = STUDY_INIT;
     run.egress = EGRESS_INIT;
     run.boundary = BOUNDARY_INIT;
     launch_prepare(&run.inheritance);

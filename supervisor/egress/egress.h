@@ -9,8 +9,7 @@ struct egress {
     bool needed, inspects; /* a rule needs the gateway; one has it end TLS */
     struct secrets secrets;
     const char *proxy, *no_proxy; /* or NULL */
-    char *program;                /* picket-gateway's path */
-    int program_fd, roots, extra_roots;
+    int program, roots, extra_roots;
 
     pid_t gateway; /* 0 before its start and after its end */
     int control;
@@ -23,7 +22,7 @@ struct egress {
 };
 
 #define EGRESS_INIT                                                                                                    \
-    ((struct egress){.secrets.keeper = -1, .program_fd = -1, .roots = -1, .extra_roots = -1, .control = -1, .stop = -1})
+    ((struct egress){.secrets.keeper = -1, .program = -1, .roots = -1, .extra_roots = -1, .control = -1, .stop = -1})
 
 /* Reads what only the user who started Picket may be able to. */
 int egress_load(struct egress *egress, const struct secrets_request *request, struct error *error);

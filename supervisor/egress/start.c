@@ -1,13 +1,12 @@
 /* Finding the gateway, starting it and telling it the rules. */
 #include "supervisor/egress/egress.h"
 
-#include <signal.h>
-#include <sys/wait.h>
-
 #include "supervisor/egress/trust_files.h"
-#include "sysemu/base/path.h"
+#include "supervisor/setup/helpers.h"
 #include "sysemu/net/proxy.h"
 #include "sysemu/net/wire.h"
+
+static const char gateway_name[] = "picket-gateway";
 
 static const char *variable(const char *lower, const char *upper)
 {
@@ -54,37 +53,15 @@ static int open_roots(struct egress *egress, const struct secrets_request *reque
 
 int egress_load(struct egress *egress, const struct secrets_request *request, struct error *error)
 {
-    AUTO_TEXT struct text self = {0};
-
     FOR_EACH(setting, request->policy->settings, request->policy->count) {
         egress->needed |= setting->key != KEY_HOST && host_rules_take(setting);
         egress->inspects |= setting->key == KEY_HTTP || setting->key == KEY_SECRET;
     }
-    if (read_link(AT_FDCWD, "/proc/self/exe", &self) == 0)
-        path_extend(&self, "../picket-gateway");
-    egress->program = text_take(&self);
-    egress->program_fd = egress->needed ? open(egress->program, O_PATH | O_CLOEXEC) : -1;
-    if (egress->needed && egress->program_fd < 0)
-        return FAIL(error, "rules by name, HTTP rules and secrets need %s: %s", egress->program, strerror(errno));
+    if (egress->needed && (egress->program = helper_open(gateway_name, error)) < 0)
+        return -1;
     if (find_proxy(egress, request->policy, error) < 0 || open_roots(egress, request, error) < 0)
         return -1;
     return secrets_load(&egress->secrets, request, error);
-}
-
-/* It gets a session of its own, so that Ctrl-C and Ctrl-Z are for the command alone. */
-static _Noreturn void become_gateway(const struct egress *egress, int control)
-{
-    const char *libraries = getenv("LD_LIBRARY_PATH");
-    char *environment[] = {libraries ? format_string("LD_LIBRARY_PATH=%s", libraries) : NULL, NULL};
-    int program = fcntl(egress->program_fd, F_DUPFD_CLOEXEC, GATEWAY_CONTROL_FD + 1);
-    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-    if (setsid() >= 0 && chdir("/") == 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(nothing, STDOUT_FILENO) >= 0 &&
-        dup2(control, GATEWAY_CONTROL_FD) >= 0 && fcntl(GATEWAY_CONTROL_FD, F_SETFD, 0) == 0)
-        fexecve(program, (char *[]){"picket-gateway", NULL}, environment);
-    AUTO_FREE char *message = format_string("cannot run %s: %s", egress->program, strerror(errno));
-    wire_send(control, WIRE_LIST("failed", message), NULL, 0);
-    _exit(EXIT_PICKET);
 }
 
 static int send_file(const struct egress *egress, const char *kind, int *fd)
@@ -121,27 +98,17 @@ static int configure(struct egress *egress, const struct policy *policy)
 
 int egress_start(struct egress *egress, const struct policy *policy, struct error *error)
 {
-    int ends[2];
-
     if (!egress->needed)
         return 0;
-    signal(SIGCHLD, SIG_DFL);
-    pid_t pid = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
-    if (pid < 0)
-        return FAIL(error, "cannot start the gateway: %s", strerror(errno));
-    if (pid == 0)
-        become_gateway(egress, ends[1]);
-    close(ends[1]);
-    close_fd(&egress->program_fd);
-    egress->gateway = pid;
-    egress->control = ends[0];
-
+    egress->control = helper_start(gateway_name, &egress->program, &egress->gateway, error);
+    if (egress->control < 0)
+        return -1;
     if (configure(egress, policy) == -EMSGSIZE)
         return FAIL(error, "a network rule, or NO_PROXY, is over 64 KiB");
     AUTO_FREE struct packet *answer = allocate(sizeof *answer);
     /* If it left messages unread, the first receive reports that, and its own last word comes after. */
     if (wire_receive(egress->control, answer, 0) < 0 && wire_receive(egress->control, answer, 0) < 0)
-        return FAIL(error, "the gateway, %s, ended before it was ready", egress->program);
+        return FAIL(error, "%s ended before it was ready", gateway_name);
     if (!equal(answer->fields[0], "ready"))
         return FAIL(error, "%s", answer->fields[1]);
     egress->ca_pem = copy_string(answer->fields[1]);
@@ -150,10 +117,9 @@ int egress_start(struct egress *egress, const struct policy *policy, struct erro
 
 void egress_free(struct egress *egress)
 {
-    int *fds[] = {&egress->program_fd, &egress->roots, &egress->extra_roots, &egress->control, &egress->stop};
+    int *fds[] = {&egress->program, &egress->roots, &egress->extra_roots, &egress->control, &egress->stop};
     FOR_EACH(fd, fds, ARRAY_LEN(fds))
         close_fd(*fd);
     secrets_free(&egress->secrets);
-    free(egress->program);
     free(egress->ca_pem);
 }

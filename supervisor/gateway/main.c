@@ -102,7 +102,7 @@ static void cut_off(struct connection *connection)
 
 int main(void)
 {
-    static struct gateway gateway = {.control = GATEWAY_CONTROL_FD, .vault.keeper = -1};
+    static struct gateway gateway = {.control = HELPER_FD, .vault.keeper = -1};
     struct error error;
 
     if (set_up(&gateway, &error) < 0) {

@@ -3,6 +3,7 @@
 #include <pwd.h>
 
 #include "supervisor/egress/name_files.h"
+#include "supervisor/setup/helpers.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/links.h"
 #include "sysemu/base/path.h"
@@ -59,7 +60,7 @@ static void fence_own_files(struct boundary *boundary, const struct boundary_req
 {
     struct shield *shield = &boundary->sandbox.shield;
     const struct user *user = request->user;
-    AUTO_TEXT struct text self = {0};
+    static const char *const programs[] = {NULL, "picket-gateway", "picket-unwind"};
 
     hide_own(shield, "/", user->state);
     hide_own(shield, "/", user->config);
@@ -67,10 +68,11 @@ static void fence_own_files(struct boundary *boundary, const struct boundary_req
     hide_own(shield, user->home, ".config/picket");
     hide_own(shield, "/", boundary->files.parent);
     hide_own(shield, "/", boundary->shared_memory.parent);
-    if (read_link(AT_FDCWD, "/proc/self/exe", &self) == 0)
-        shield_fence(shield, self.data, FENCE_GUARDED, (struct denial){"Picket's own executable", NULL});
-    if (request->gateway[0] == '/')
-        shield_fence(shield, request->gateway, FENCE_GUARDED, (struct denial){"Picket's own executable", NULL});
+    FOR_EACH(name, programs, ARRAY_LEN(programs)) {
+        AUTO_FREE char *program = own_program(*name);
+        if (program)
+            shield_fence(shield, program, FENCE_GUARDED, (struct denial){"Picket's own executable", NULL});
+    }
     FOR_EACH(setting, request->policy->settings, request->policy->count)
         if (setting->key == KEY_SECRET_FILE)
             shield_fence(shield, setting->second, FENCE_HIDDEN, (struct denial){"a secret's file", NULL});
@@ -140,12 +142,12 @@ int boundary_build(struct boundary *boundary, const struct boundary_request *req
 {
     struct sandbox *sandbox = &boundary->sandbox;
     const struct policy *policy = request->policy;
-    const char *ptrace = policy_value(policy, KEY_PTRACE), *level = policy_value(policy, KEY_AUDIT_LEVEL);
+    const char *level = policy_value(policy, KEY_AUDIT_LEVEL);
 
     sandbox->names = sandbox->copies = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     sandbox->launch_group = getpgrp();
-    sandbox->allow_ptrace = ptrace && equal(ptrace, "true");
-    sandbox->describe_all = equal(level, "files");
+    sandbox->allow_ptrace = policy_is_on(policy, KEY_PTRACE);
+    sandbox->describe_all = equal(level, "files") || equal(level, "all");
     sandbox->view.shield = &sandbox->shield;
     sandbox->view.members = &sandbox->members;
     if (members_init(&sandbox->members, error) < 0 || network_init(&sandbox->network, policy, error) < 0 ||

@@ -19,7 +19,6 @@ struct boundary_request {
     const char *run;
     const char *audit_copy; /* or NULL */
     const struct text *git_config;
-    const char *gateway; /* its executable */
     struct overlays *overlays;
 };
 

@@ -5,6 +5,7 @@
 #include "supervisor/trap/release.h"
 #include "supervisor/trap/threads.h"
 #include "supervisor/trap/watch.h"
+#include "sysemu/decode/arguments.h"
 #include "sysemu/table.h"
 
 /* Only the tracer reaps, and it is the one asking. */
@@ -79,7 +80,8 @@ static void conclude(struct hold *hold, long result)
     struct call *call = &hold->call;
     if (result == CALL_RETURNS_FD)
         result = channel_install(hold, &call->fd, call->fd_flags);
-    audit_call(hold->supervisor->audit, call, is_restart(result) ? -EINTR : result);
+    if (result != -ERESTARTNOINTR) /* it never started, and is logged when it is made again */
+        audit_call(hold->supervisor->audit, call, is_restart(result) ? -EINTR : result);
     call_end_sequel(call);
     hold_resume(hold, result);
     free_hold(hold);
@@ -115,8 +117,12 @@ static void proceed(struct hold *hold)
         registers_set(task->tid, &hold->saved);
         free_hold(hold);
         release_stopped_task(supervisor, task, 0);
+    } else if (hold->position == AT_START && (supervisor->study->logs_all || hold->call.event.injected)) {
+        hold->observes = true;
+        task_resume(task, 0);
     } else if (hold->position == AT_START) {
-        audit_call(supervisor->audit, &hold->call, 0);
+        if (!syscall_is_native(hold->call.row, hold->call.args))
+            audit_call(supervisor->audit, &hold->call, 0);
         free_hold(hold);
         task_resume(task, 0);
     } else if (hold_launch(hold, hold->call.number, hold->call.args) < 0) {
@@ -124,13 +130,86 @@ static void proceed(struct hold *hold)
     }
 }
 
-static long serve(struct hold *hold)
+/* A guest's own filter may ask for a tracer too, and natively would find none. */
+static bool is_observed(const struct hold *hold)
+{
+    const struct call *call = &hold->call;
+    unsigned long mark = FILTER_MARK;
+
+    if (hold->position != AT_START || !call->row || !syscall_is_native(call->row, call->args) ||
+        !study_observes(hold->supervisor->study, call->number))
+        return false;
+    if (call->sandbox->guests_filter)
+        ptrace(PTRACE_GETEVENTMSG, hold->task->tid, NULL, &mark);
+    return mark == FILTER_MARK;
+}
+
+static long decide(struct hold *hold)
 {
     struct call *call = &hold->call;
+
+    if (hold->injected_error || is_observed(hold))
+        return hold->injected_error ? -hold->injected_error : CALL_PROCEEDS;
     bool outranked = hold->supervisor->trap == TRAP_SIGSYS && call->sandbox->guests_filter && call->row &&
-                     !syscall_is_native(call->row, call->args);
+                     call->row->kind != SYSCALL_ABSENT && !syscall_is_native(call->row, call->args);
     long answer = outranked ? hold_ask_own_filter(hold) : -FILTER_MARK;
     return answer == -FILTER_MARK ? call_dispatch(call) : answer;
+}
+
+static void take_stack(struct hold *hold)
+{
+    uint64_t values[ARCH_DWARF_REGISTERS];
+    registers_dwarf(&hold->saved, values);
+    hold->call.event.stack = stacks_take(&hold->supervisor->study->stacks, hold->task->tid, values);
+}
+
+static void serve(struct hold *hold)
+{
+    struct call *call = &hold->call;
+
+    long result = decide(hold);
+    if (study_wants_stack(hold->supervisor->study, call) && hold->supervisor->audit->launched)
+        take_stack(hold);
+    if (result == CALL_PROCEEDS)
+        proceed(hold);
+    else if (result == CALL_BLOCKS)
+        park(hold);
+    else if (result != CALL_REPLACED)
+        conclude(hold, result);
+    else if (hold_launch(hold, call->new_number, call->new_args) < 0)
+        free_hold(hold);
+}
+
+static void *sleep_out_delay(void *argument)
+{
+    struct hold *hold = argument;
+    nanosleep(&(struct timespec){hold->delay_us / 1000000, hold->delay_us % 1000000 * 1000}, NULL);
+    hold->work_done = true;
+    mailbox_post(&hold->supervisor->mailbox, (struct letter){LETTER_WORK_DONE, hold->guest.caller.tid, 0});
+    return NULL;
+}
+
+/* Returns whether the thread is to stay stopped for a while. */
+static bool inject(struct hold *hold)
+{
+    struct supervisor *supervisor = hold->supervisor;
+    const struct injection *rule =
+        supervisor->audit->launched ? injections_apply(&supervisor->study->injections, &hold->call) : NULL;
+
+    hold->injected_error = rule ? rule->error : 0;
+    hold->delay_us = rule ? rule->delay_us : 0;
+    if (hold->delay_us && thread_start(&hold->worker, sleep_out_delay, hold) < 0)
+        die("cannot start a thread for %s", hold->call.event.injected);
+    return hold->delay_us;
+}
+
+void held_call_end_delay(struct task *task)
+{
+    struct hold *hold = task->hold;
+    pthread_join(hold->worker, NULL);
+    hold->delay_us = 0;
+    hold->work_done = false;
+    serve(hold);
 }
 
 void held_call_begin(struct supervisor *supervisor, struct task *task, const struct registers *registers,
@@ -154,15 +233,24 @@ void held_call_begin(struct supervisor *supervisor, struct task *task, const str
     call_init(call, supervisor->sandbox, &hold->guest, registers->number, args);
     task->interrupted = (struct raw_call){0};
 
-    long result = serve(hold);
-    if (result == CALL_PROCEEDS)
-        proceed(hold);
-    else if (result == CALL_BLOCKS)
-        park(hold);
-    else if (result != CALL_REPLACED)
-        conclude(hold, result);
-    else if (hold_launch(hold, call->new_number, call->new_args) < 0)
-        free_hold(hold);
+    if (supervisor->study->logs_all)
+        arguments_describe(call);
+    if (!inject(hold))
+        serve(hold);
+}
+
+/* The kernel ran the call as it was, so nothing is put back. */
+static void end_observing(struct hold *hold, long result)
+{
+    struct supervisor *supervisor = hold->supervisor;
+    struct task *task = hold->task;
+
+    audit_call(supervisor->audit, &hold->call, is_restart(result) ? -EINTR : result);
+    free_hold(hold);
+    if (task->watched)
+        watch_on_call_stop(supervisor, task);
+    else
+        task_resume(task, 0);
 }
 
 void held_call_returned(struct task *task)
@@ -173,6 +261,10 @@ void held_call_returned(struct task *task)
     if (registers_get(task->tid, &registers) < 0)
         return; /* killed; its end will be reported */
     long result = registers_result(&registers);
+    if (hold->observes) {
+        end_observing(hold, result);
+        return;
+    }
     /* A notification that no server had yet taken was interrupted, not the call. */
     const struct syscall *row = syscall_find(task->permit.number);
     bool unstarted = trap_notifies(hold->supervisor->trap) && task->permitted &&
@@ -200,6 +292,7 @@ void held_call_execed(struct task *task)
     tasks_permit(&hold->supervisor->tasks, task, NULL);
     hold->guest.caller.tid = task->tid;
     hold->position = AT_EXEC;
+    hold->supervisor->audit->launched = true;
     long result = call_finish(&hold->call, 0);
     if (ARCH_RESERVES_AT_EXEC && result == 0 && hold_attach_arena(hold))
         hold_attach_scratch(hold);
@@ -208,7 +301,9 @@ void held_call_execed(struct task *task)
 
 void held_call_drop(struct task *task)
 {
-    if (task->hold->parked)
-        thread_interrupt_and_join(task->hold->worker);
-    free_hold(task->hold);
+    struct hold *hold = task->hold;
+    if (hold->parked || hold->delay_us)
+        thread_interrupt_and_join(hold->worker);
+    audit_call(hold->supervisor->audit, &hold->call, CALL_UNFINISHED);
+    free_hold(hold);
 }

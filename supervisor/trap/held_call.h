@@ -12,5 +12,8 @@ void held_call_begin(struct supervisor *supervisor, struct task *task, const str
 void held_call_returned(struct task *task);
 void held_call_execed(struct task *task);
 
+/* An injected delay is over. */
+void held_call_end_delay(struct task *task);
+
 /* The thread has ended. */
 void held_call_drop(struct task *task);

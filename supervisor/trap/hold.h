@@ -39,6 +39,10 @@ struct hold {
     long work_result;
     _Atomic bool work_done;
     bool releases_self;
+
+    bool observes; /* the kernel is running the call unchanged, and the log wants its result */
+    int injected_error;
+    int64_t delay_us; /* while the worker sleeps it out */
 };
 
 /* Runs a call that does not block, with signals masked, and returns its result. */

@@ -1,6 +1,6 @@
 #include "supervisor/trap/mail.h"
 
-#include "supervisor/trap/hold.h"
+#include "supervisor/trap/held_call.h"
 #include "supervisor/trap/notify.h"
 #include "supervisor/trap/tracer.h"
 
@@ -23,9 +23,11 @@ void mail_read(struct supervisor *supervisor)
     AUTO_FREE struct letter *letters = mailbox_take(&supervisor->mailbox, &count);
 
     FOR_EACH(letter, letters, count) {
-        const struct task *task = tasks_find(&supervisor->tasks, letter->tid);
+        struct task *task = tasks_find(&supervisor->tasks, letter->tid);
         if (letter->kind == LETTER_HOLD)
             capture(supervisor, letter);
+        else if (task && task->hold && task->hold->delay_us && task->hold->work_done)
+            held_call_end_delay(task);
         else if (task && task->hold && task->hold->parked && task->hold->work_done)
             ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
     }

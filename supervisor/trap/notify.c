@@ -10,7 +10,7 @@
 #include "supervisor/trap/release.h"
 #include "supervisor/trap/threads.h"
 #include "sysemu/base/procfs.h"
-#include "sysemu/call.h"
+#include "sysemu/decode/arguments.h"
 
 /* Linux 6.6: run the woken side on the waker's core, which saves two cross-core wake-ups a call. */
 #define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
@@ -154,6 +154,21 @@ static void *work(void *argument)
     return NULL;
 }
 
+static long dispatch(struct notified *notified)
+{
+    const struct study *study = notified->supervisor->study;
+    struct call *call = &notified->call;
+
+    if (study_needs_hold(study, call) && ask_for_hold(call->guest) == GUEST_NEEDS_HOLD)
+        return GUEST_NEEDS_HOLD;
+    if (study->logs_all)
+        arguments_describe(call);
+    long result = call_dispatch(call);
+    return study_needs_hold_after(study, call, result) && ask_for_hold(call->guest) == GUEST_NEEDS_HOLD
+               ? GUEST_NEEDS_HOLD
+               : result;
+}
+
 static void serve(struct supervisor *supervisor, const struct seccomp_notif *request)
 {
     struct raw_call raw = {.number = request->data.arch == ARCH_AUDIT ? request->data.nr : -1};
@@ -175,7 +190,7 @@ static void serve(struct supervisor *supervisor, const struct seccomp_notif *req
     };
     call_init(&notified->call, supervisor->sandbox, &notified->guest, raw.number, raw.args);
 
-    long result = call_dispatch(&notified->call);
+    long result = dispatch(notified);
     pthread_t worker;
     /* Only a guest that a debugger has taken waits here, where nothing but SIGKILL wakes it. */
     if (result != CALL_BLOCKS)

@@ -1,16 +1,10 @@
 #include "supervisor/trap/supervisor.h"
 
-int supervisor_init(struct supervisor *supervisor, struct sandbox *sandbox, struct audit *audit, struct egress *egress,
-                    enum trap trap, struct error *error)
+int supervisor_init(struct supervisor *supervisor, struct error *error)
 {
-    *supervisor = (struct supervisor){
-        .sandbox = sandbox,
-        .audit = audit,
-        .egress = egress,
-        .trap = trap,
-        .listener = -1,
-        .tasks = {.lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP, .view = &sandbox->view},
-    };
+    supervisor->listener = -1;
+    supervisor->tasks =
+        (struct tasks){.lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP, .view = &supervisor->sandbox->view};
     return arena_init(&supervisor->arena, error);
 }
 

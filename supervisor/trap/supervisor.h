@@ -9,6 +9,7 @@
 #include "supervisor/trap/arena.h"
 #include "supervisor/trap/channel.h"
 #include "supervisor/trap/mailbox.h"
+#include "supervisor/trap/study.h"
 #include "supervisor/trap/tasks.h"
 #include "supervisor/trap/waiter.h"
 
@@ -16,7 +17,9 @@ struct supervisor {
     struct sandbox *sandbox;
     struct audit *audit;
     struct egress *egress;
+    struct study *study;
     enum trap trap;
+
     int listener;   /* or -1 */
     bool can_getfd; /* pidfd_getfd works here */
     struct tasks tasks;
@@ -32,8 +35,8 @@ struct supervisor {
     struct waiter waiter;
 };
 
-int supervisor_init(struct supervisor *supervisor, struct sandbox *sandbox, struct audit *audit, struct egress *egress,
-                    enum trap trap, struct error *error);
+/* The caller has set the fields as far as `trap`, and zeroed the rest. */
+int supervisor_init(struct supervisor *supervisor, struct error *error);
 
 /* Call once every task has ended. */
 void supervisor_free(struct supervisor *supervisor);

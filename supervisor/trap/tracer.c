@@ -33,6 +33,8 @@ static void on_end(struct tracer *tracer, pid_t tid, int status)
     struct supervisor *supervisor = tracer->supervisor;
     struct task *task = tasks_find(&supervisor->tasks, tid);
 
+    if (task && task->hold)
+        held_call_drop(task);
     if (task && task->process->pid == tid)
         audit_exit(supervisor->audit, &(struct caller){tid, tid, NULL, task->process->exe, task->process->parent},
                    now_us() - task->process->born, status);

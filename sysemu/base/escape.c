@@ -33,7 +33,7 @@ bool is_utf8(const char *string)
 {
     uint32_t point;
     for (size_t length; *string; string += length) {
-        length = decode(string, &point);
+        length = (uint8_t)*string < 0x80 ? 1 : decode(string, &point);
         if (!length)
             return false;
     }
@@ -45,8 +45,8 @@ void escape_json(struct text *out, const char *string)
     const char *plain = string;
     text_add(out, "\"");
     while (*string) {
-        uint32_t point;
-        size_t length = decode(string, &point);
+        uint32_t point = (uint8_t)*string;
+        size_t length = point < 0x80 ? 1 : decode(string, &point);
         if (length && !steers_display(point) && point != '"' && point != '\\') {
             string += length;
             continue;

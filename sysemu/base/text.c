@@ -33,6 +33,20 @@ void text_add(struct text *text, const char *string)
     text_append(text, string, strlen(string));
 }
 
+/* A full log has millions of these, and printf is slow. */
+void text_add_number(struct text *text, int64_t number)
+{
+    char digits[24], *first = digits + sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+
+    do
+        *--first = '0' + rest % 10;
+    while (rest /= 10);
+    if (number < 0)
+        *--first = '-';
+    text_append(text, first, digits + sizeof digits - first);
+}
+
 void text_format(struct text *text, const char *format, ...)
 {
     for (size_t room = 64;;) {

@@ -17,6 +17,7 @@ char *text_reserve(struct text *text, size_t extra) __attribute__((returns_nonnu
 
 void text_append(struct text *text, const void *bytes, size_t length);
 void text_add(struct text *text, const char *string);
+void text_add_number(struct text *text, int64_t number);
 void text_format(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_set(struct text *text, const char *string);
 

@@ -100,6 +100,9 @@ static long link_at(struct call *call, int old_dirfd, uint64_t old_path, int new
 
     if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH))
         return -EINVAL;
+    /* Before Linux 6.10 this flag takes a capability, and fails so without one. */
+    if (flags & AT_EMPTY_PATH && linkat(-1, "", -1, "", AT_EMPTY_PATH) < 0 && errno == ENOENT)
+        return -ENOENT;
     long result = find(call, (struct target){old_dirfd, old_path, how}, &old);
     if (result < 0)
         return result;

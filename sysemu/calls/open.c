@@ -46,12 +46,6 @@ static long open_location(struct call *call, const struct place *place, int flag
 static long open_in_proc(struct call *call, const struct place *place, int flags)
 {
     const char *host = place->host.data;
-    pid_t pid = call->guest->caller.pid;
-
-    if (!proc_is_readable(host, pid))
-        return call_deny(call, -EACCES, (struct denial){"another process's memory", NULL}, host);
-    if (opens_to_write(flags) && !proc_is_writable(host, pid))
-        return may_change(call, place, CHANGE_MODIFY, S_IFREG);
     AUTO_CLOSE int fd = reopen(place->fd, flags);
     if (fd >= 0 && proc_names_paths(host))
         return call_return_fd(call, proc_rewrite(&call->sandbox->view, host, fd), flags);
@@ -108,11 +102,11 @@ static long open_existing(struct call *call, const struct place *place, int flag
         return -ELOOP;
     if (!place->mount || type != S_IFREG)
         return open_special(call, place, flags);
-    if (place->mount->kind == MOUNT_PROC)
-        return open_in_proc(call, place, flags);
-    long result = opens_to_write(flags) ? may_change(call, place, CHANGE_MODIFY, type) : may_read(call, place);
+    long result = may_open(call, place, flags);
     if (result < 0)
         return result;
+    if (place->mount->kind == MOUNT_PROC)
+        return open_in_proc(call, place, flags);
     return flags & O_TRUNC && flags & O_ACCMODE ? open_truncated(call, place, flags)
                                                 : answer(call, place, reopen(place->fd, flags), flags);
 }

@@ -1,17 +1,11 @@
 #include "sysemu/calls/open_special.h"
 
-#include <linux/major.h>
 #include <sys/ioctl.h>
-#include <sys/sysmacros.h>
 
 #include "arch/numbers.h"
 #include "sysemu/base/files.h"
-#include "sysemu/base/path.h"
 #include "sysemu/base/procfs.h"
 #include "sysemu/calls/paths.h"
-
-#define DEV_TTY makedev(TTYAUX_MAJOR, 0)
-#define DEV_PTMX makedev(TTYAUX_MAJOR, 2)
 
 struct fifo_open {
     struct sequel sequel;
@@ -41,9 +35,6 @@ static void release_fifo(struct sequel *sequel)
 /* The other end sees a FIFO close only once the supervisor's copy has gone too, so none is left behind. */
 static long open_fifo(struct call *call, const struct place *place, int flags)
 {
-    struct denial why;
-    if (place->mount && opens_to_write(flags) && judge_change(call, place, CHANGE_MODIFY, S_IFIFO, &why) < 0)
-        return may_change(call, place, CHANGE_MODIFY, S_IFIFO);
     if (flags & O_NONBLOCK || (flags & O_ACCMODE) == O_RDWR || place_is_anonymous(place))
         return call_install(call, reopen(place->fd, flags), flags);
 
@@ -91,20 +82,12 @@ static long open_slave(struct call *call, const struct place *place, int flags)
 
 static long open_device(struct call *call, const struct place *place, int flags)
 {
-    const struct mount *mount = place->mount;
-    dev_t device = S_ISCHR(place->status.st_mode) ? place->status.st_rdev : 0;
+    dev_t device = character_device(place);
 
     if (is_pty_slave(&place->status))
         return open_slave(call, place, flags);
     if (device == DEV_TTY)
         return open_own_terminal(call, place, flags);
-    if (mount && !path_below("/dev", place->host.data))
-        return call_deny(call, -EACCES, (struct denial){"a device outside /dev", NULL}, place->path.data);
-    /* These hold no state, so writing to them changes nothing. */
-    bool harmless = device == DEV_PTMX || (major(device) == MEM_MAJOR && strchr("\3\5\7\10\11", minor(device)));
-    if (mount && opens_to_write(flags) && !harmless && !mount->writable)
-        return may_change(call, place, CHANGE_MODIFY, S_IFCHR);
-
     int fd = reopen_at_once(place->fd, flags);
     if (fd >= 0 && device == DEV_PTMX) {
         terminals_add(&call->sandbox->view.terminals, fd);
@@ -141,7 +124,7 @@ static long open_by_type(struct call *call, const struct place *place, int flags
 long open_special(struct call *call, const struct place *place, int flags)
 {
     if (place->mount) {
-        long result = may_read(call, place);
+        long result = may_open(call, place, flags);
         return result < 0 ? result : open_by_type(call, place, flags);
     }
     if (S_ISSOCK(place->status.st_mode) || starts_with(text_string(&place->host), "anon_inode:"))

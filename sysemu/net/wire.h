@@ -1,5 +1,5 @@
-/* Messages between the supervisor, the gateway and the keeper of secrets: strings and descriptors, one packet each,
- * over a SOCK_SEQPACKET pair. The first string says what a message is.
+/* Messages between the supervisor, the gateway, the keeper of secrets and the unwinder: strings and descriptors, one
+ * packet each, over a SOCK_SEQPACKET pair. The first string says what a message is.
  *
  *   to the gateway, at its start
  *     rule KEY VALUE SECOND ORIGIN      a setting, for host_rules_add()
@@ -14,13 +14,20 @@
  *   from the gateway
  *     traffic FIELD...                  see traffic.h
  *   to the keeper
- *     renew NAME                        answered by `value NAME VALUE` or `failed NAME MESSAGE` */
+ *     renew NAME                        answered by `value NAME VALUE` or `failed NAME MESSAGE`
+ *   from the unwinder, at its start: `ready`, or `failed MESSAGE`
+ *   to the unwinder
+ *     unwind REGISTERS + MEMORY MAPS    the registers in hex, in DWARF's order; files of /proc
+ *   from the unwinder, in answer
+ *     open HOST_PATH                    answered by `file PATH + FILE`, or by `file` alone
+ *     frame MODULE OFFSET SYMBOL
+ *     done */
 #pragma once
 
 #include "sysemu/base/base.h"
 
 enum { WIRE_SIZE = 64 << 10, WIRE_FIELDS = 32, WIRE_FDS = 2 };
-enum { GATEWAY_CONTROL_FD = 3, LARGEST_BUNDLE = 16 << 20 };
+enum { HELPER_FD = 3 /* where a helper program finds its socket */, LARGEST_BUNDLE = 16 << 20 };
 
 struct packet {
     const char *fields[WIRE_FIELDS]; /* those that were not sent are empty */

@@ -31,6 +31,12 @@ const char *policy_value(const struct policy *policy, enum key key)
     return value;
 }
 
+bool policy_is_on(const struct policy *policy, enum key key)
+{
+    const char *value = policy_value(policy, key);
+    return value && equal(value, "true");
+}
+
 const struct setting *policy_secret_field(const struct policy *policy, const char *name, enum key key)
 {
     const struct setting *found = NULL;

@@ -21,7 +21,9 @@ enum key {
     KEY_ENV_PASS,
     KEY_ENV_SET,
     KEY_AUDIT_LEVEL,
+    KEY_STACKS,
     KEY_PTRACE,
+    KEY_INJECT, /* a list in no section */
     KEY_SECRET, /* one of a secret's hosts. It and the keys below are the fields of an entry of `secrets`. */
     KEY_SECRET_FILE,
     KEY_SECRET_COMMAND,
@@ -51,6 +53,8 @@ void policy_free(struct policy *policy);
 
 /* The value that holds for a key with one value, or NULL. */
 const char *policy_value(const struct policy *policy, enum key key);
+
+bool policy_is_on(const struct policy *policy, enum key key);
 
 /* The last setting of this key for a secret, or NULL. */
 const struct setting *policy_secret_field(const struct policy *policy, const char *name, enum key key);

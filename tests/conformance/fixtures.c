@@ -254,7 +254,7 @@ void start_ticks(long microseconds, int flags)
 {
     struct sigaction action = {.sa_handler = count_tick, .sa_flags = flags};
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1};
-    struct timespec interval = {.tv_nsec = microseconds * 1000};
+    struct timespec interval = {microseconds * SLOWDOWN / 1000000, microseconds * SLOWDOWN % 1000000 * 1000};
     ticks = 0;
     MUST(sigaction(SIGUSR1, &action, NULL));
     MUST(timer_create(CLOCK_MONOTONIC, &event, &tick_timer));

@@ -3,7 +3,7 @@
 
 #include <stdarg.h>
 
-enum { MAX_CASES = 1024, TIME_LIMIT_SECONDS = 30 };
+enum { MAX_CASES = 1024, TIME_LIMIT_SECONDS = 30 * SLOWDOWN };
 
 static struct test_case {
     const char *name;

@@ -34,6 +34,11 @@
 #define SYS_file_setattr 469
 #endif
 
+/* A build for an emulated machine sets this. Handling one signal there can take longer than a tick. */
+#ifndef SLOWDOWN
+#define SLOWDOWN 1
+#endif
+
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Defines and registers a case. The function is external so that a repeated name fails to link. */

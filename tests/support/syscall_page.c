@@ -8,7 +8,8 @@ static const char introduction[] =
     "`./dev docs` writes this page from `sysemu/table.c`. A call that is not here, or that comes through another ABI,\n"
     "fails with `ENOSYS` and is logged as a denial.\n\n"
     "Arguments have one letter each: `P` path, `a` socket address, `t` task or group, `f` descriptor, `d` directory\n"
-    "descriptor, `s` other string, `p` other pointer, `x` flags, `m` mode, `g` signal, `i` int, `n` other number.\n";
+    "descriptor, `s` other string, `p` other pointer, `x` flags, `m` mode, `g` signal, `i` int, `n` other number.\n"
+    "Any other capital is a set of flags or constants that the log gives by name.\n";
 
 static void print_emulated(void)
 {

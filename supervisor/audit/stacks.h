@@ -1,0 +1,23 @@
+/* The supervisor's side of picket-unwind, which reads a guest's stack and its ELF files so that the supervisor need
+ * not. */
+#pragma once
+
+#include "arch/arch.h"
+#include "sysemu/view/view.h"
+
+struct stacks {
+    int program; /* until it is started */
+    int socket;  /* -1 if the run takes no stacks */
+    bool gone;
+    struct view *view;
+};
+
+int stacks_load(struct stacks *stacks, struct error *error);
+
+/* Does nothing unless it was loaded. Call before Landlock. */
+int stacks_start(struct stacks *stacks, struct view *view, struct error *error);
+void stacks_free(struct stacks *stacks);
+
+/* For a stopped thread: the log's `stack` and `stack_id`, for the caller to free. It has the frames that were found
+ * before anything went wrong. */
+char *stacks_take(struct stacks *stacks, pid_t tid, const uint64_t registers[ARCH_DWARF_REGISTERS]);

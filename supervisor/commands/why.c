@@ -1,0 +1,193 @@
+/* picket why. It builds the boundary that a run would get, and asks the functions that the handlers ask. */
+#include "filters/keys.h"
+#include "supervisor/commands/commands.h"
+#include "supervisor/commands/options.h"
+#include "supervisor/setup/boundary.h"
+#include "supervisor/setup/identity.h"
+#include "sysemu/base/escape.h"
+#include "sysemu/base/path.h"
+#include "sysemu/calls/open_rules.h"
+#include "sysemu/calls/paths.h"
+#include "sysemu/calls/route.h"
+#include "sysemu/net/unix_names.h"
+
+static const char usage[] = "Usage: picket why [OPTION...] read|write PATH\n"
+                            "       picket why [OPTION...] connect [udp://]HOST[:PORT] | SOCKET\n"
+                            "\n"
+                            "Says whether a run with these options would be allowed that, and by which rule.\n"
+                            "The options are those of `picket run`. Exits with 0 if it is allowed, and 1 if not.\n";
+
+enum { DENIED = 1, USUAL_PORT = 443 };
+
+static const struct denial outside = {"outside the view", NULL};
+
+/* Nothing exists yet below the deepest directory that does, so the rest is judged as a tree that would be made. */
+static long judge_absent(struct call *call, const char *path, bool writes)
+{
+    struct text known = {0};
+    AUTO_PLACE struct place place = PLACE_INIT;
+    long result = -ENOENT;
+
+    text_set(&known, "/");
+    path_extend(&known, path);
+    AUTO_FREE char *whole = copy_string(known.data);
+    while (!call->event.denial.rule &&
+           (result = find_path(call, &(struct lookup){AT_FDCWD, known.data, FOLLOW | MAY_BE_ABSENT, 0}, &place)) ==
+               -ENOENT &&
+           known.length > 1)
+        path_pop(&known);
+    AUTO_FREE char *reached = text_take(&known);
+    if (result < 0 || !place.mount || place.mount->kind == MOUNT_SCAFFOLD)
+        return call->event.denial.rule ? result : call_deny(call, -ENOENT, outside, NULL);
+    call->event.allowed_by = place.mount->rule;
+    for (const char *rest = path_below(reached, whole);;) {
+        size_t length = path_next(&rest);
+        result = writes ? may_change(call, &place, CHANGE_CREATE, length ? S_IFDIR : S_IFREG) : 0;
+        if (result < 0 || !length)
+            return result;
+        path_push(&place.path, rest, length);
+        path_push(&place.host, rest, length);
+        rest += length;
+    }
+}
+
+static long judge_path(struct call *call, const char *path, bool writes)
+{
+    AUTO_PLACE struct place place = PLACE_INIT;
+
+    long result = find_path(call, &(struct lookup){AT_FDCWD, path, FOLLOW | (writes ? TO_CHANGE : 0), 0}, &place);
+    if (result == -ENOENT && !call->event.denial.rule)
+        return judge_absent(call, path, writes);
+    if (result < 0)
+        return result;
+    call->event.allowed_by = place.mount ? place.mount->rule : NULL;
+    return place.mount ? may_open(call, &place, writes ? O_WRONLY : O_RDONLY) : 0; /* else a standard stream */
+}
+
+static long judge_route(struct call *call, int domain, int type, struct sockname name)
+{
+    AUTO_SOCKET struct socket probe = {socket(domain, type | SOCK_CLOEXEC, 0), domain, type};
+    struct route route = {name, -1};
+
+    long result = route_find(call, &probe, &route);
+    close_fd(&route.file);
+    if (result < 0 || call->event.allowed_by || (domain == AF_UNIX && !route.own))
+        return result;
+    return call->event.denial.rule ? -EACCES : -ECONNREFUSED;
+}
+
+static long judge_host(struct call *call, const struct authority *to, int type)
+{
+    struct network *network = &call->sandbox->network;
+    AUTO_FREE char *named = authority_describe(to),
+                   *rule = format_string("%s%s", type == SOCK_DGRAM ? "udp://" : "", named);
+    struct endpoint address;
+
+    bool resolves = endpoint_read(&address, equal(to->host, "localhost") ? "127.0.0.1" : to->host, 0) ||
+                    (host_rules_find(&network->hosts, to->host) &&
+                     stand_ins_give(&network->stand_ins, to->host, AF_INET, &address));
+    address.port = to->port;
+    long result = resolves ? judge_route(call, address.family, type, sockname_of(&address, address.family)) : -ENOENT;
+    /* A loopback port is shut whether or not anything of the host's listens there now. */
+    if (result < 0 && !call->event.denial.rule)
+        call_deny(call, result, (struct denial){"not in network.allow", "--allow"}, rule);
+    return result;
+}
+
+static bool is_stopped(struct guest *guest)
+{
+    (void)guest;
+    return true;
+}
+
+static int cannot(struct guest *guest)
+{
+    (void)guest;
+    return -ENOTSUP;
+}
+
+static int print_verdict(const struct call *call, long result, const char *note)
+{
+    const struct event *event = &call->event;
+    AUTO_TEXT struct text out = {0};
+
+    text_add(&out, result < 0 ? "denied: " : "allowed: ");
+    escape_terminal(&out, result >= 0          ? (event->allowed_by ? event->allowed_by : "by default")
+                          : event->denial.rule ? event->denial.rule
+                                               : strerror(-result));
+    if (result < 0 && event->denial.flag && event->subject) {
+        text_format(&out, "; allow with %s ", event->denial.flag);
+        escape_shell(&out, event->subject);
+    }
+    text_format(&out, "%s\n", result < 0 ? "" : note);
+    print_result(out.data);
+    return result < 0 ? DENIED : 0;
+}
+
+static int answer(struct sandbox *sandbox, const struct user *user, const char *deed, const char *target,
+                  struct error *error)
+{
+    static const struct guest_ops alone = {.is_waiting = is_stopped, .hold = cannot, .watch = cannot};
+    struct hints hints = {0};
+    struct guest guest = {&alone, {getpid(), getpid(), &hints, ""}};
+    __attribute__((cleanup(call_free))) struct call call;
+    AUTO_FREE char *path = source_path(&(struct source){.directory = user->cwd, .home = user->home}, target);
+    bool udp = starts_with(target, "udp://");
+    struct authority to;
+
+    call_init(&call, sandbox, &guest, -1, (uint64_t[6]){0});
+    if (!equal(deed, "connect"))
+        return print_verdict(&call, judge_path(&call, path, equal(deed, "write")), "");
+    if (strchr("/.~@", target[0]) &&
+        strlen(target[0] == '@' ? target : path) < sizeof(struct sockaddr_un) - sizeof(sa_family_t)) {
+        struct sockname name = unix_name(target[0] == '@' ? target : path);
+        if (target[0] == '@') {
+            name.un.sun_path[0] = '\0';
+            name.length = sizeof(sa_family_t) + strlen(target);
+        }
+        return print_verdict(&call, judge_route(&call, AF_UNIX, SOCK_STREAM, name), "");
+    }
+    target += udp || starts_with(target, "tcp://") ? strlen("udp://") : 0;
+    if (!authority_read(&to, target, strlen(target)))
+        return FAIL(error, "'%s' is not HOST[:PORT] or the path of a socket", target);
+    to.port = to.port ? to.port : USUAL_PORT;
+    long result = judge_host(&call, &to, udp ? SOCK_DGRAM : SOCK_STREAM);
+    return print_verdict(
+        &call, result,
+        host_rules_judge(&sandbox->network.hosts, &to).has_http ? "; only requests that match an HTTP rule" : "");
+}
+
+/* No secret is fetched and no command is run. */
+static int ask(const struct options *options, const struct user *user, struct error *error)
+{
+    static struct boundary boundary;
+    __attribute__((cleanup(overlays_free))) struct overlays overlays = {0};
+    char **words = options->command;
+
+    if (!words[0] || !words[1] || words[2] || !*words[1] || !among("read write connect", words[0], strlen(words[0])))
+        return FAIL(error, "give read, write or connect, and then its target; see `picket why --help`");
+    AUTO_FREE char *workspace = boundary_find_workspace(options->workspace, user, error);
+    AUTO_FREE char *id = format_string("why-%016llx", (unsigned long long)random_number());
+    if (!workspace || identity_assume(workspace, error) < 0)
+        return -1;
+    boundary = BOUNDARY_INIT;
+    struct boundary_request request = {&options->policy,  user,     workspace, id, options->audit,
+                                       &(struct text){0}, &overlays};
+    int result = boundary_build(&boundary, &request, error) < 0
+                     ? -1
+                     : answer(&boundary.sandbox, user, words[0], words[1], error);
+    boundary_free(&boundary);
+    return result;
+}
+
+int command_why(char **argv)
+{
+    __attribute__((cleanup(user_free))) struct user user = {0};
+    __attribute__((cleanup(options_free))) struct options options = {0};
+    struct error error;
+
+    if (user_init(&user, &error) < 0 || options_parse(&options, argv, &user, &error) < 0)
+        return report_error(&error);
+    int result = options.help ? print_result(usage) : ask(&options, &user, &error);
+    return result < 0 ? report_error(&error) : result;
+}

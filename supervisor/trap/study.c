@@ -1,0 +1,63 @@
+#include "supervisor/trap/study.h"
+
+#include "arch/numbers.h"
+#include "sysemu/table.h"
+
+int study_load(struct study *study, const struct policy *policy, struct error *error)
+{
+    study->logs_all = equal(policy_value(policy, KEY_AUDIT_LEVEL), "all");
+    FOR_EACH(setting, policy->settings, policy->count)
+        if (setting->key == KEY_INJECT && injections_add(&study->injections, setting, error) < 0)
+            return FAIL_IN(error, setting->origin);
+    if ((study->logs_all || study->injections.count) && policy_is_on(policy, KEY_PTRACE))
+        return FAIL(error, "%s needs every guest traced by Picket, and --allow-ptrace lets a debugger take one",
+                    study->logs_all ? "--audit-level all" : "--inject");
+    return policy_is_on(policy, KEY_STACKS) ? stacks_load(&study->stacks, error) : 0;
+}
+
+void study_free(struct study *study)
+{
+    injections_free(&study->injections);
+    stacks_free(&study->stacks);
+}
+
+bool study_observes(const struct study *study, long number)
+{
+    return study->logs_all || injections_name(&study->injections, number);
+}
+
+struct sock_fprog study_filter(const struct study *study, enum trap trap)
+{
+    const struct sock_fprog *plain = &compiled_filters[trap];
+    AUTO_FREE int *numbers = NULL;
+    size_t count = 0;
+
+    FOR_EACH(row, syscall_table, study->logs_all ? 0 : syscall_count)
+        if (study_observes(study, row->number))
+            *APPEND(numbers, count) = row->number;
+    if (study->logs_all || count)
+        return filter_observe(plain, trap, numbers, count);
+    return (struct sock_fprog){plain->len, (void *)copy_bytes(plain->filter, plain->len * sizeof *plain->filter)};
+}
+
+bool study_wants_stack(const struct study *study, const struct call *call)
+{
+    const struct event *event = &call->event;
+    return study->stacks.socket >= 0 && (event->denial.rule || event->injected ||
+                                         (event->action && (event->kind == EVENT_EXEC || call->number == SYS_connect)));
+}
+
+/* These can be denied and yet have an effect. */
+bool study_needs_hold(const struct study *study, const struct call *call)
+{
+    bool addresses = call->number == SYS_connect || call->number == SYS_sendto || call->number == SYS_sendmmsg;
+    return injections_name(&study->injections, call->number) || (study->stacks.socket >= 0 && addresses);
+}
+
+/* In the registers, a call of another ABI would pass for a native one. Only the tracer sees what the kernel returns. */
+bool study_needs_hold_after(const struct study *study, const struct call *call, long result)
+{
+    if (result == CALL_PROCEEDS)
+        return study->logs_all;
+    return call->row && result < 0 && result > GUEST_NEEDS_HOLD && study_wants_stack(study, call);
+}

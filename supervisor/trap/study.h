@@ -1,0 +1,32 @@
+/* What a run does for those who study its guest: the full log, stacks and injected faults. All three need the tracer.
+ */
+#pragma once
+
+#include "filters/filter.h"
+#include "supervisor/audit/stacks.h"
+#include "sysemu/decode/injection.h"
+
+struct study {
+    bool logs_all;
+    struct injections injections;
+    struct stacks stacks;
+};
+
+#define STUDY_INIT ((struct study){.stacks.socket = -1, .stacks.program = -1})
+
+/* Call as the user who started Picket. */
+int study_load(struct study *study, const struct policy *policy, struct error *error);
+void study_free(struct study *study);
+
+/* Whether the call stops for the tracer even where it is native. */
+bool study_observes(const struct study *study, long number);
+
+/* The run's filter, whose steps the caller frees. */
+struct sock_fprog study_filter(const struct study *study, enum trap trap);
+
+bool study_wants_stack(const struct study *study, const struct call *call);
+
+/* For a server: whether the tracer must serve the call instead. Ask before the handler runs, and again with a result
+ * that has had no effect. */
+bool study_needs_hold(const struct study *study, const struct call *call);
+bool study_needs_hold_after(const struct study *study, const struct call *call, long result);

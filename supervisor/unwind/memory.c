@@ -1,0 +1,83 @@
+#include "supervisor/unwind/memory.h"
+
+#include <elf.h>
+
+bool memory_read(struct memory *memory, uint64_t address, void *bytes, size_t length)
+{
+    for (size_t done = 0, part; done < length; done += part) {
+        uint64_t offset = (address + done) % BLOCK_SIZE, start = address + done - offset;
+        struct block *block = &memory->blocks[start / BLOCK_SIZE % BLOCKS_KEPT];
+        if (!block->valid || block->address != start)
+            block->valid = pread(memory->fd, block->bytes, BLOCK_SIZE, start) == BLOCK_SIZE;
+        block->address = start;
+        if (!block->valid)
+            return false;
+        part = smaller(length - done, BLOCK_SIZE - offset);
+        memcpy((char *)bytes + done, block->bytes + offset, part);
+    }
+    return true;
+}
+
+struct mapping {
+    uint64_t start, end, offset, inode;
+    const char *name;
+    size_t name_length;
+};
+
+static char *after_word(char *text)
+{
+    text += strspn(text, " ");
+    return text + strcspn(text, " \n");
+}
+
+/* A line is "START-END PERMISSIONS OFFSET DEVICE INODE NAME". Returns the next. */
+static char *read_mapping(char *line, struct mapping *mapping)
+{
+    mapping->start = strtoull(line, &line, 16);
+    mapping->end = strtoull(line + (*line == '-'), &line, 16);
+    mapping->offset = strtoull(after_word(line), &line, 16);
+    mapping->inode = strtoull(after_word(line), &line, 10);
+    mapping->name = line += strspn(line, " ");
+    mapping->name_length = strcspn(line, "\n");
+    return line + mapping->name_length + (line[mapping->name_length] == '\n');
+}
+
+static bool read_image(struct memory *memory, uint64_t base, struct module *module)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
+    bool loaded = false;
+
+    if (!memory_read(memory, base, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return false;
+    for (size_t i = 0; i < header.e_phnum &&
+                       memory_read(memory, base + header.e_phoff + i * sizeof segment, &segment, sizeof segment);
+         i++) {
+        if (segment.p_type == PT_LOAD && !loaded)
+            module->bias = base - (segment.p_vaddr - segment.p_offset);
+        loaded |= segment.p_type == PT_LOAD;
+        if (segment.p_type == PT_GNU_EH_FRAME)
+            module->frame_table = segment.p_vaddr;
+    }
+    module->frame_table += module->frame_table ? module->bias : 0;
+    return loaded;
+}
+
+/* Some linkers map a file's first page twice, so an image starts at the first of adjacent mappings of offset 0. */
+bool memory_find_module(struct memory *memory, uint64_t address, struct module *module)
+{
+    struct mapping mapping = {0}, before = {0}, head = {0};
+
+    for (char *line = memory->maps.data; line && *line && mapping.end <= address; before = mapping) {
+        line = read_mapping(line, &mapping);
+        bool repeats = mapping.inode && before.inode == mapping.inode && !before.offset && before.end == mapping.start;
+        if (!mapping.offset && mapping.name_length && !repeats)
+            head = mapping;
+    }
+    *module = (struct module){.start = mapping.start, .end = mapping.end};
+    if (address < mapping.start || address >= mapping.end || !mapping.name_length || head.inode != mapping.inode ||
+        !read_image(memory, head.start, module))
+        return false;
+    module->name = copy_bytes(mapping.name, mapping.name_length);
+    return true;
+}

@@ -1,0 +1,7 @@
+/* Unwinding one stack with libunwind. */
+#pragma once
+
+#include "sysemu/net/wire.h"
+
+/* Answers an `unwind` message with its frames. */
+void walk_stack(struct packet *request);

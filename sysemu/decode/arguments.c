@@ -1,0 +1,112 @@
+#include "sysemu/decode/arguments.h"
+
+#include <limits.h>
+#include <signal.h>
+
+#include "sysemu/base/path.h"
+#include "sysemu/base/procfs.h"
+#include "sysemu/calls/route.h"
+#include "sysemu/decode/constants.h"
+#include "sysemu/net/unix_names.h"
+#include "sysemu/table.h"
+
+/* What the view does not show, such as a pipe or an inherited file, keeps the kernel's name. */
+static bool find_target(struct call *call, int fd, struct text *target)
+{
+    AUTO_TEXT struct text host = {0};
+
+    if ((fd < 0 && fd != AT_FDCWD) || read_link(AT_FDCWD, proc_fd_path(call->guest->caller.tid, fd).string, &host) < 0)
+        return false;
+    if (host.data[0] != '/' || !view_translate(&call->sandbox->view, host.data, NULL, target))
+        text_set(target, host.data);
+    return true;
+}
+
+static void write_descriptor(struct call *call, int fd, bool may_be_cwd, struct text *out)
+{
+    AUTO_TEXT struct text target = {0};
+
+    if (fd == AT_FDCWD && may_be_cwd) {
+        text_add(out, "AT_FDCWD");
+        return;
+    }
+    text_add_number(out, fd);
+    if (fd >= 0 && find_target(call, fd, &target)) {
+        text_add(out, "<");
+        text_add(out, target.data);
+        text_add(out, ">");
+    }
+}
+
+static bool write_string(struct call *call, uint64_t address, struct text *out)
+{
+    char string[PATH_MAX];
+    long length = guest_read_string(call->guest, address, string, sizeof string);
+    text_append(out, string, length < 0 ? 0 : length);
+    return length >= 0;
+}
+
+static bool write_address(struct call *call, uint64_t address, int length, struct text *out)
+{
+    struct sockname name;
+    struct endpoint endpoint;
+
+    if (!address || read_sockname(call, address, length, &name) < 0)
+        return false;
+    int family = name.any.sa_family;
+    bool is_ip =
+        (family == AF_INET || family == AF_INET6) && endpoint_from_name(&endpoint, &name, family, SOCK_STREAM) == 0;
+    bool is_unix = family == AF_UNIX && name.length > sizeof name.un.sun_family && name.length <= sizeof name.un;
+    AUTO_FREE char *text = is_ip ? endpoint_describe(&endpoint, SOCK_STREAM) : is_unix ? unix_describe(&name) : NULL;
+    text_add(out, text ? text : "");
+    return text;
+}
+
+static void write_argument(struct call *call, char letter, size_t index, struct text *out)
+{
+    uint64_t value = call->args[index];
+    const char *signal = letter == 'g' ? sigabbrev_np((int)value) : NULL;
+
+    if (letter == 'f' || letter == 'd')
+        write_descriptor(call, (int)value, letter == 'd', out);
+    else if (signal)
+        text_format(out, "SIG%s", signal);
+    else if (letter == 'i' || letter == 't' || letter == 'g' || letter == 'n')
+        text_add_number(out, letter == 'n' ? (int64_t)value : (int)value);
+    else if (letter == 'm')
+        text_format(out, "%#o", (unsigned)value);
+    else if (((letter == 'P' || letter == 's') && write_string(call, value, out)) ||
+             (letter == 'a' && write_address(call, value, int_arg(call, index + 1), out)) ||
+             constants_write(out, letter, value))
+        return;
+    else if (!value && letter != 'x')
+        text_add(out, "NULL");
+    else
+        text_format(out, "%#llx", (unsigned long long)value);
+}
+
+void arguments_describe(struct call *call)
+{
+    const char *letters = call->row ? call->row->arguments : "xxxxxx";
+    for (size_t i = 0; letters[i]; i++) {
+        write_argument(call, letters[i], i, &call->event.arguments);
+        text_append(&call->event.arguments, "", 1);
+    }
+}
+
+bool argument_path(struct call *call, size_t index, struct text *path)
+{
+    const char *letters = call->row->arguments;
+    AUTO_TEXT struct text given = {0};
+
+    if (letters[index] == 'f')
+        return int_arg(call, index) >= 0 && find_target(call, int_arg(call, index), path) && path->data[0] == '/';
+    int base = index && letters[index - 1] == 'd' ? int_arg(call, index - 1) : AT_FDCWD;
+    if (letters[index] != 'P' || (call->args[index] && !write_string(call, call->args[index], &given)))
+        return false;
+    text_set(path, "/");
+    if (text_string(&given)[0] != '/' && !find_target(call, base, path))
+        return false;
+    path_extend(path, text_string(&given));
+    return path->data[0] == '/';
+}
