@@ -34,6 +34,8 @@ picket = executable('picket', supervisor_sources, arch_sources, compiled_filters
 # A program of its own keeps OpenSSL and libevent off the start-up path of runs that need neither.
 executable('picket-gateway', gateway_main,
   include_directories: root, dependencies: gateway_dependencies, link_with: gateway, install: true)
+executable('picket-unwind', unwind_sources,
+  include_directories: root, dependencies: unwind_dependencies, link_with: sysemu, install: true)
 
 if get_option('tests')
   subdir('tests')
