@@ -180,7 +180,7 @@ static int check_secret(struct setting *setting, const struct source *source, st
         return FAIL(error, "a secret is given by its variable's name, never its value; write NAME@HOST[:PORT]");
     if (split(setting, "@", "NAME@HOST[:PORT]", error) < 0 || check_variable(setting->value, false, error) < 0)
         return -1;
-    if (among("PATH HOME PICKET_RUN PICKET_WORKSPACE", setting->value, strlen(setting->value)))
+    if (among("PATH HOME PICKET_RUN PICKET_WORKSPACE PICKET_DENIALS", setting->value, strlen(setting->value)))
         return FAIL(error, "%s cannot be a secret: the run needs its real value", setting->value);
     if (setting->key == KEY_SECRET_COMMAND) { /* it may have several lines, and is never quoted in a message */
         setting->directory = copy_string(source->directory);

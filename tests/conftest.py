@@ -27,7 +27,8 @@ def pytest_collection_modifyitems(config, items):
     """With --host, a test that has a version for each of several hosts runs once."""
     def is_repeat(item):
         chosen = item.callspec.params if hasattr(item, "callspec") else {}
-        return item.get_closest_marker("one_host") or chosen.get("any_host", chosen.get("host", "container")) != "container"
+        return item.get_closest_marker("one_host") or any(chosen.get(name, "container") != "container"
+                                                          for name in ("host", "any_host", "any_trap"))
 
     if config.getoption("--host"):
         items[:] = [item for item in items if not is_repeat(item)]
@@ -77,6 +78,11 @@ def any_host(request, make_world):
 def any_run(request, make_world):
     """A host and options, for what must also hold where debuggers may trace."""
     return make_world(request.param[0]), request.param[1]
+
+
+@pytest.fixture(params=["container", "no-unotify", "listener-taken"])
+def any_trap(request, make_world):
+    return make_world(request.param)
 
 
 @pytest.fixture

@@ -19,45 +19,50 @@ static const char usage[] = "Usage: picket why [OPTION...] read|write PATH\n"
 
 enum { DENIED = 1, USUAL_PORT = 443 };
 
-static const struct denial outside = {"outside the view", NULL};
-
-/* Nothing exists yet below the deepest directory that does, so the rest is judged as a tree that would be made. */
-static long judge_absent(struct call *call, const char *path, bool writes)
+/* Finds the first name on the way that does not exist, and leaves in `known` the path up to it. */
+static long find_first_absent(struct call *call, struct text *known, unsigned flags, struct place *place)
 {
-    struct text known = {0};
-    AUTO_PLACE struct place place = PLACE_INIT;
-    long result = -ENOENT;
+    for (;; path_pop(known)) {
+        long result = find_path(call, &(struct lookup){AT_FDCWD, known->data, flags | MAY_BE_ABSENT, 0}, place);
+        if (result != -ENOENT || call->event.denial.rule || known->length == 1)
+            return result;
+    }
+}
 
-    text_set(&known, "/");
-    path_extend(&known, path);
-    AUTO_FREE char *whole = copy_string(known.data);
-    while (!call->event.denial.rule &&
-           (result = find_path(call, &(struct lookup){AT_FDCWD, known.data, FOLLOW | MAY_BE_ABSENT, 0}, &place)) ==
-               -ENOENT &&
-           known.length > 1)
-        path_pop(&known);
-    AUTO_FREE char *reached = text_take(&known);
+/* What does not exist is judged as it would be if it did, or as a tree that would be made. */
+static long judge_absent(struct call *call, const char *path, unsigned flags)
+{
+    AUTO_TEXT struct text whole = {0}, known = {0};
+    AUTO_PLACE struct place place = PLACE_INIT;
+
+    text_set(&whole, "/");
+    path_extend(&whole, path);
+    text_set(&known, whole.data);
+    long result = find_first_absent(call, &known, flags, &place);
     if (result < 0 || !place.mount || place.mount->kind == MOUNT_SCAFFOLD)
-        return call->event.denial.rule ? result : call_deny(call, -ENOENT, outside, NULL);
+        return call->event.denial.rule ? result : call_deny(call, -ENOENT, (struct denial){"outside the view"}, NULL);
     call->event.allowed_by = place.mount->rule;
-    for (const char *rest = path_below(reached, whole);;) {
-        size_t length = path_next(&rest);
-        result = writes ? may_change(call, &place, CHANGE_CREATE, length ? S_IFDIR : S_IFREG) : 0;
-        if (result < 0 || !length)
+    const char *rest = path_below(known.data, whole.data);
+    for (size_t length; (length = path_next(&rest)); rest += length) {
+        if (flags & TO_CHANGE && (result = may_change(call, &place, CHANGE_CREATE, S_IFDIR)) < 0)
             return result;
         path_push(&place.path, rest, length);
         path_push(&place.host, rest, length);
-        rest += length;
     }
+    if (flags & TO_CHANGE)
+        return may_change(call, &place, CHANGE_CREATE, S_IFREG);
+    const struct pattern *hiding = shield_hiding(&call->sandbox->shield, place.host.data, false);
+    return hiding ? call_deny(call, -ENOENT, hiding->why, NULL) : 0;
 }
 
 static long judge_path(struct call *call, const char *path, bool writes)
 {
     AUTO_PLACE struct place place = PLACE_INIT;
+    unsigned flags = FOLLOW | (writes ? TO_CHANGE : 0);
 
-    long result = find_path(call, &(struct lookup){AT_FDCWD, path, FOLLOW | (writes ? TO_CHANGE : 0), 0}, &place);
+    long result = find_path(call, &(struct lookup){AT_FDCWD, path, flags, 0}, &place);
     if (result == -ENOENT && !call->event.denial.rule)
-        return judge_absent(call, path, writes);
+        return judge_absent(call, path, flags);
     if (result < 0)
         return result;
     call->event.allowed_by = place.mount ? place.mount->rule : NULL;

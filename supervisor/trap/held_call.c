@@ -168,7 +168,7 @@ static void serve(struct hold *hold)
     struct call *call = &hold->call;
 
     long result = decide(hold);
-    if (study_wants_stack(hold->supervisor->study, call) && hold->supervisor->audit->launched)
+    if (study_wants_stack(hold->supervisor->study, call))
         take_stack(hold);
     if (result == CALL_PROCEEDS)
         proceed(hold);

@@ -34,19 +34,52 @@ static void read_table(Elf *elf, Elf_Scn *section, size_t names, struct symbols 
     }
 }
 
-static void read_file_symbols(int fd, struct symbols *symbols)
+static int by_function(const void *left, const void *right)
+{
+    const struct frame_pair *a = left, *b = right;
+    return (a->function > b->function) - (a->function < b->function);
+}
+
+/* An entry is its length, a word that is 0 unless it is a function's, and that function's distance from there. */
+static void index_frames(const Elf_Data *data, uint64_t address, struct symbols *symbols)
+{
+    uint32_t words[3] = {0};
+
+    symbols->frames = address;
+    for (size_t at = 0; data && data->d_buf && at + sizeof words <= data->d_size; at += sizeof *words + words[0]) {
+        memcpy(words, (const char *)data->d_buf + at, sizeof words);
+        if (words[0] && words[1])
+            *APPEND(symbols->pairs, symbols->pair_count) = (struct frame_pair){at + 2 * sizeof *words + words[2], at};
+    }
+    if (symbols->pair_count)
+        qsort(symbols->pairs, symbols->pair_count, sizeof *symbols->pairs, by_function);
+}
+
+static void read_section(Elf *elf, Elf_Scn *section, bool needs_index, struct symbols *symbols)
+{
+    GElf_Shdr header;
+    size_t names = 0;
+
+    if (!gelf_getshdr(section, &header))
+        return;
+    const char *name = elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header.sh_name) : NULL;
+    if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
+        read_table(elf, section, header.sh_link, symbols);
+    else if (needs_index && name && equal(name, ".eh_frame"))
+        index_frames(elf_rawdata(section, NULL), header.sh_addr, symbols);
+}
+
+static void read_file_symbols(int fd, bool needs_index, struct symbols *symbols)
 {
     off_t size = lseek(fd, 0, SEEK_END);
     char *image = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
-    GElf_Shdr header;
 
     if (image == MAP_FAILED)
         return;
     elf_version(EV_CURRENT);
     Elf *elf = elf_memory(image, size);
     for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-            read_table(elf, section, header.sh_link, symbols);
+        read_section(elf, section, needs_index, symbols);
     elf_end(elf);
     munmap(image, size);
     if (symbols->count)
@@ -59,6 +92,7 @@ static void release(void *value)
     FOR_EACH(symbol, symbols->items, symbols->count)
         free(symbol->name);
     free(symbols->items);
+    free(symbols->pairs);
     free(symbols->path);
     free(symbols);
 }
@@ -86,7 +120,7 @@ const struct symbols *symbols_of(const struct module *module)
         map_clear(&known, release);
     symbols = allocate(sizeof *symbols);
     symbols->path = copy_string(answer.fields[1]);
-    read_file_symbols(fd, symbols);
+    read_file_symbols(fd, !module->frame_table, symbols);
     map_put(&known, key, strlen(key), symbols);
     return symbols;
 }

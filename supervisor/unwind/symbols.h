@@ -8,10 +8,20 @@ struct symbol {
     char *name;
 };
 
+/* As in an .eh_frame_hdr: where a function and its entry in .eh_frame are, from the start of that. */
+struct frame_pair {
+    int32_t function, entry;
+};
+
 struct symbols {
     char *path; /* as the guest sees it; empty if the view does not show the file */
     struct symbol *items;
     size_t count;
+
+    /* For a static program, which has no such table of its own. */
+    uint64_t frames;
+    struct frame_pair *pairs;
+    size_t pair_count;
 };
 
 /* It is good until the next call. */

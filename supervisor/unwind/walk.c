@@ -16,6 +16,7 @@ int search_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table, u
 struct thread {
     struct memory memory;
     uint64_t registers[ARCH_DWARF_REGISTERS];
+    const struct symbols *indexed; /* while its table is searched */
 };
 
 /* An .eh_frame_hdr as every linker writes it: a sorted table of pairs of 32-bit offsets from the header. */
@@ -24,38 +25,58 @@ struct table_header {
     int32_t frames;
     uint32_t count;
 };
-enum { UDATA4 = 0x03, SDATA4 = 0x0b, FROM_HEADER = 0x30, PAIR_SIZE = 8 };
+enum { UDATA4 = 0x03, SDATA4 = 0x0b, FROM_HEADER = 0x30 };
+
+/* libunwind reads a table from the guest's memory, so one that is made here gets an address that no guest has. */
+static const uint64_t made_table = 1ULL << 63;
+
+static bool find_table(struct thread *thread, const struct module *module, unw_dyn_remote_table_info_t *table)
+{
+    const size_t words = sizeof(struct frame_pair) / sizeof(unw_word_t);
+    struct table_header header;
+
+    if (!module->frame_table) {
+        const struct symbols *file = thread->indexed = symbols_of(module);
+        *table = (unw_dyn_remote_table_info_t){
+            .segbase = file->frames + module->bias, .table_data = made_table, .table_len = file->pair_count * words};
+        return file->pair_count;
+    }
+    if (!memory_read(&thread->memory, module->frame_table, &header, sizeof header))
+        return false;
+    *table = (unw_dyn_remote_table_info_t){.segbase = module->frame_table,
+                                           .table_data = module->frame_table + sizeof header,
+                                           .table_len = header.count * words};
+    return (header.pointer_encoding & 7) == UDATA4 && header.count_encoding == UDATA4 &&
+           header.table_encoding == (FROM_HEADER | SDATA4);
+}
 
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info, int needs_unwind_info,
                           void *argument)
 {
     struct thread *thread = argument;
-    struct table_header header;
     struct module module;
 
     if (!memory_find_module(&thread->memory, ip, &module))
         return -UNW_ENOINFO;
+    unw_dyn_info_t table = {.start_ip = module.start, .end_ip = module.end, .format = UNW_INFO_FORMAT_REMOTE_TABLE};
+    int result = find_table(thread, &module, &table.u.rti)
+                     ? search_table(space, ip, &table, info, needs_unwind_info, argument)
+                     : -UNW_ENOINFO;
+    thread->indexed = NULL;
     free(module.name);
-    if (!module.frame_table || !memory_read(&thread->memory, module.frame_table, &header, sizeof header) ||
-        (header.pointer_encoding & 7) != UDATA4 || header.count_encoding != UDATA4 ||
-        header.table_encoding != (FROM_HEADER | SDATA4))
-        return -UNW_ENOINFO;
-    unw_dyn_info_t table = {
-        .start_ip = module.start,
-        .end_ip = module.end,
-        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-        .u.rti = {.segbase = module.frame_table,
-                  .table_data = module.frame_table + sizeof header,
-                  .table_len = (unw_word_t)header.count * PAIR_SIZE / sizeof(unw_word_t)},
-    };
-    return search_table(space, ip, &table, info, needs_unwind_info, argument);
+    return result;
 }
 
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int writes, void *argument)
 {
     (void)space;
-    return !writes && memory_read(&((struct thread *)argument)->memory, address, value, sizeof *value) ? 0
-                                                                                                       : -UNW_EINVAL;
+    struct thread *thread = argument;
+    const struct symbols *file = thread->indexed;
+
+    if (writes || !file || address < made_table || address - made_table > (file->pair_count - 1) * sizeof *file->pairs)
+        return !writes && memory_read(&thread->memory, address, value, sizeof *value) ? 0 : -UNW_EINVAL;
+    memcpy(value, (const char *)file->pairs + (address - made_table), sizeof *value);
+    return 0;
 }
 
 static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int writes, void *argument)
