@@ -11,6 +11,7 @@ static const char usage[] =
     "\n"
     "  run [OPTION...] [--] COMMAND [ARG...]   run COMMAND confined\n"
     "  profile list | show NAME | check FILE   list, print or validate profiles\n"
+    "  report [RUN] -o FILE                    write an HTML report of a run\n"
     "  doctor [--json]                         say what this host offers, and what is weaker here\n"
     "  --version\n"
     "\n"
@@ -46,6 +47,8 @@ int main(int argc, char **argv)
         return command_doctor(argv + 1);
     if (equal(argv[1], "profile"))
         return command_profile(argv + 1);
+    if (equal(argv[1], "report"))
+        return command_report(argv + 1);
     if (equal(argv[1], "--version"))
         return print_result("picket " PICKET_VERSION "\n");
     if (among("--help -h help", argv[1], strlen(argv[1])))

@@ -6,6 +6,7 @@
 int command_run(char **argv);
 int command_doctor(char **argv);
 int command_profile(char **argv);
+int command_report(char **argv);
 
 /* Prints "picket: MESSAGE", and returns EXIT_PICKET. */
 int report_error(const struct error *error);

@@ -1,0 +1,178 @@
+#include "supervisor/report/block.h"
+
+#include "supervisor/records/log_reader.h"
+#include "sysemu/base/escape.h"
+
+enum { MOST_EVENTS = 16384, MOST_TABLE_BYTES = 4 << 20 };
+
+/* The largest integer that JavaScript holds exactly. */
+static const int64_t largest_exact = (1LL << 53) - 1;
+
+struct field {
+    const char *name;
+    enum part part; /* PART_COUNT leaves it out */
+};
+
+/* Sorted. The summaries look for a field in the part that is given here. */
+static const struct field fields[] = {
+    {"addr", PART_TARGET},    {"argv", PART_TARGET},   {"chain", PART_COUNT},   {"change", PART_COUNT},
+    {"errno", PART_DEED},     {"event", PART_DEED},    {"exe", PART_WHO},       {"flag", PART_DEED},
+    {"host", PART_TARGET},    {"injected", PART_DEED}, {"method", PART_TARGET}, {"new_path", PART_TARGET},
+    {"path", PART_TARGET},    {"pid", PART_WHO},       {"port", PART_TARGET},   {"ppid", PART_WHO},
+    {"protocol", PART_DEED},  {"rule", PART_DEED},     {"seq", PART_COUNT},     {"stack", PART_STACK},
+    {"stack_id", PART_STACK}, {"syscall", PART_DEED},  {"tid", PART_WHO},       {"time", PART_COUNT},
+    {"value", PART_TARGET},   {"verdict", PART_DEED},
+};
+
+static int by_name(const void *name, const void *field)
+{
+    return strcmp(name, ((const struct field *)field)->name);
+}
+
+static enum part part_of(const char *name)
+{
+    const struct field *field = bsearch(name, fields, ARRAY_LEN(fields), sizeof *fields, by_name);
+    return field ? field->part : PART_REST;
+}
+
+/* Without printf, since this runs about ten times for each event. */
+static void add_integer(struct text *out, int64_t number)
+{
+    char digits[24], *end = digits + sizeof digits, *start = end;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+
+    do
+        *--start = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        *--start = '-';
+    text_append(out, start, end - start);
+}
+
+static void separate(struct text *list)
+{
+    if (list->length)
+        text_add(list, ",");
+}
+
+static int append_dumped(const char *bytes, size_t length, void *out)
+{
+    text_append(out, bytes, length);
+    return 0;
+}
+
+static void add_value(struct text *out, const json_t *value)
+{
+    int64_t number = json_integer_value(value);
+
+    if (json_is_string(value))
+        escape_json(out, json_string_value(value));
+    else if (!json_is_integer(value))
+        json_dump_callback(value, append_dumped, out, JSON_COMPACT | JSON_ENCODE_ANY);
+    else if (number > largest_exact || number < -largest_exact)
+        text_format(out, "\"%lld\"", (long long)number);
+    else
+        add_integer(out, number);
+}
+
+static struct text *open_field(struct text *part, const char *name)
+{
+    separate(part);
+    escape_json(part, name);
+    text_add(part, ":");
+    return part;
+}
+
+/* The flag with its exact argument, as the closing summary words it for pasting into a shell. */
+static void add_remedy(struct text *part, const json_t *event)
+{
+    AUTO_FREE char *value = event_bytes(event, "value");
+    AUTO_TEXT struct text remedy = {0};
+
+    escape_shell(&remedy, event_string(event, "flag"));
+    if (*value) {
+        text_add(&remedy, " ");
+        escape_shell(&remedy, value);
+    }
+    escape_json(open_field(part, "allow_with"), remedy.data);
+}
+
+static void split(json_t *event, size_t line, struct text *parts)
+{
+    const char *name;
+    json_t *value;
+
+    json_object_foreach(event, name, value)
+    {
+        enum part part = part_of(name);
+        if (part != PART_COUNT)
+            add_value(open_field(&parts[part], name), value);
+    }
+    if (event_changes(event))
+        text_add(open_field(&parts[PART_DEED], "change"), "true");
+    if (*event_string(event, "flag"))
+        add_remedy(&parts[PART_TARGET], event);
+    if (event_number(event, "seq") != (int64_t)line)
+        add_integer(open_field(&parts[PART_REST], "seq"), event_number(event, "seq"));
+}
+
+/* Place 0 is the empty part. */
+static size_t place_of(struct block *block, const struct text *part)
+{
+    if (!part->length)
+        return 0;
+    size_t *place = map_get(&block->places, part->data, part->length);
+    if (place)
+        return *place;
+    place = allocate(sizeof *place);
+    map_put(&block->places, part->data, part->length, place);
+    text_add(&block->table, ",{");
+    text_append(&block->table, part->data, part->length);
+    text_add(&block->table, "}");
+    return *place = block->places.count;
+}
+
+void block_add(struct block *block, json_t *event, size_t line)
+{
+    int64_t time = event_time(event);
+
+    separate(&block->times);
+    add_integer(&block->times, time ? time - block->time : 0);
+    block->time = time ? time : block->time;
+    split(event, line, block->parts);
+    for (enum part part = 0; part < PART_COUNT; part++) {
+        separate(&block->columns[part]);
+        add_integer(&block->columns[part], (int64_t)place_of(block, &block->parts[part]));
+        text_resize(&block->parts[part], 0);
+    }
+    block->count++;
+}
+
+bool block_is_full(const struct block *block)
+{
+    return block->count >= MOST_EVENTS || block->table.length >= MOST_TABLE_BYTES;
+}
+
+void block_take(struct block *block, struct text *out)
+{
+    int64_t time = block->time;
+
+    text_format(out, "{\"table\":[{}%s],\"times\":[%s],\"columns\":[", text_string(&block->table),
+                text_string(&block->times));
+    for (enum part part = 0; part < PART_COUNT; part++)
+        text_format(out, "%s[%s]", part ? "," : "", text_string(&block->columns[part]));
+    text_add(out, "]}");
+    block_free(block);
+    *block = (struct block){.time = time};
+}
+
+void block_free(struct block *block)
+{
+    map_clear(&block->places, free);
+    text_free(&block->table);
+    text_free(&block->times);
+    for (enum part part = 0; part < PART_COUNT; part++) {
+        text_free(&block->columns[part]);
+        text_free(&block->parts[part]);
+    }
+}

@@ -1,0 +1,67 @@
+// Where the run's traffic went.
+
+const NOT_OUTWARD = new Set(['bind', 'listen', 'accept', 'accept4']);
+
+function newHost(field, name) {
+  const traffic = () => ({count: 0, sent: 0, received: 0});
+  return {field, name, ports: new Set(), lookups: 0, connects: 0, denied: 0, carried: traffic(), requests: traffic()};
+}
+
+function addTraffic(traffic, rest) {
+  traffic.count++;
+  traffic.sent += asNumber(rest.bytes_sent);
+  traffic.received += asNumber(rest.bytes_received);
+}
+
+// A connection's bytes include its requests', but its line comes only when it ends.
+const bytesOf = (host, way) => Math.max(host.carried[way], host.requests[way]);
+const weightOf = host => bytesOf(host, 'sent') + bytesOf(host, 'received');
+
+class Hosts {
+  // Apart, so that refused names cannot crowd out those that were reached.
+  reached = new Tally(50000);
+  refused = new Tally(50000);
+
+  note({deed, target, rest}) {
+    if ((deed.event !== 'net' && deed.event !== 'dns' && deed.event !== 'http') || NOT_OUTWARD.has(deed.syscall)) return;
+    const field = target.host ? 'host' : target.addr ? 'addr' : 'path', name = asText(target[field]);
+    const denied = deed.verdict === 'deny';
+    if (!name || (field === 'path' && deed.errno && !denied)) return; // libc tries sockets that few hosts have
+    const host = this.reached.get(name) ?? this.refused.get(name) ??
+      (denied ? this.refused : this.reached).obtain(name, () => newHost(field, name));
+    if (!host) return;
+    addFew(host.ports, asText(target.port || ''));
+    host.denied += denied;
+    if (deed.event === 'dns') host.lookups++;
+    else if (deed.event === 'http') addTraffic(host.requests, rest);
+    else if (!deed.syscall) addTraffic(host.carried, rest);
+    else if (deed.syscall === 'connect' && !denied && (!deed.errno || deed.errno === 'EINPROGRESS')) host.connects++;
+  }
+
+  show(run) {
+    const hosts = [...this.reached.values(), ...this.refused.values()].sort((a, b) => weightOf(b) - weightOf(a));
+    const total = way => size(hosts.reduce((sum, host) => sum + bytesOf(host, way), 0));
+    const section = openSection('hosts', hosts.length, run.level === 'denials'
+      ? 'Only those that were denied. The rest need --audit-level actions.'
+      : hosts.length ? `${total('sent')} sent and ${total('received')} received through the gateway` : 'None was contacted.');
+    if (!hosts.length) return;
+    const numbers = ['Look-ups', 'Connections', 'Requests', 'Sent', 'Received', 'Denied'];
+    const list = new List({
+      kind: 'hosts', most: 12, drawRow: index => hostCells(hosts[index]),
+      headings: [cell('', 'Host'), cell('', 'Ports'), ...numbers.map(name => cell('number', name))],
+    });
+    section.append(list.element);
+    list.resize(hosts.length);
+    noteCut(section, this.reached.dropped + this.refused.dropped);
+  }
+}
+
+function hostCells(host) {
+  const number = (value, format = count, tone = '') => cell(`number.${value ? tone : 'faint'}`, value ? format(value) : '–');
+  return [
+    cell('mono', searchLink(exactly(host.field, host.name), host.name)),
+    cell('', [...host.ports].join(', ') + (host.ports.size === MOST_CALLERS ? '…' : '')),
+    number(host.lookups), number(Math.max(host.connects, host.carried.count)), number(host.requests.count),
+    number(bytesOf(host, 'sent'), size), number(bytesOf(host, 'received'), size), number(host.denied, count, 'bad'),
+  ];
+}
