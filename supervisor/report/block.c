@@ -13,7 +13,7 @@ struct field {
     enum part part; /* PART_COUNT leaves it out */
 };
 
-/* Sorted. The summaries look for a field in the part that is given here. */
+/* The summaries look for a field in the part that is given here. */
 static const struct field fields[] = {
     {"addr", PART_TARGET},    {"argv", PART_TARGET},   {"chain", PART_COUNT},   {"change", PART_COUNT},
     {"errno", PART_DEED},     {"event", PART_DEED},    {"exe", PART_WHO},       {"flag", PART_DEED},
@@ -24,15 +24,12 @@ static const struct field fields[] = {
     {"value", PART_TARGET},   {"verdict", PART_DEED},
 };
 
-static int by_name(const void *name, const void *field)
-{
-    return strcmp(name, ((const struct field *)field)->name);
-}
-
 static enum part part_of(const char *name)
 {
-    const struct field *field = bsearch(name, fields, ARRAY_LEN(fields), sizeof *fields, by_name);
-    return field ? field->part : PART_REST;
+    FOR_EACH(field, fields, ARRAY_LEN(fields))
+        if (field->name[0] == name[0] && equal(field->name, name))
+            return field->part;
+    return PART_REST;
 }
 
 /* Without printf, since this runs about ten times for each event. */
@@ -52,7 +49,24 @@ static void add_integer(struct text *out, int64_t number)
 static void separate(struct text *list)
 {
     if (list->length)
-        text_add(list, ",");
+        text_append(list, ",", 1);
+}
+
+/* The string is UTF-8 already, so most need only their quotes. */
+static void add_quoted(struct text *out, const char *string)
+{
+    size_t length = 0;
+
+    while ((unsigned char)string[length] >= ' ' && string[length] != '"' && string[length] != '\\')
+        length++;
+    if (string[length]) {
+        escape_json(out, string);
+        return;
+    }
+    char *end = text_reserve(out, length + 2);
+    *end = '"';
+    *(char *)mempcpy(end + 1, string, length) = '"';
+    text_resize(out, out->length + length + 2);
 }
 
 static int append_dumped(const char *bytes, size_t length, void *out)
@@ -66,7 +80,7 @@ static void add_value(struct text *out, const json_t *value)
     int64_t number = json_integer_value(value);
 
     if (json_is_string(value))
-        escape_json(out, json_string_value(value));
+        add_quoted(out, json_string_value(value));
     else if (!json_is_integer(value))
         json_dump_callback(value, append_dumped, out, JSON_COMPACT | JSON_ENCODE_ANY);
     else if (number > largest_exact || number < -largest_exact)
@@ -78,8 +92,8 @@ static void add_value(struct text *out, const json_t *value)
 static struct text *open_field(struct text *part, const char *name)
 {
     separate(part);
-    escape_json(part, name);
-    text_add(part, ":");
+    add_quoted(part, name);
+    text_append(part, ":", 1);
     return part;
 }
 

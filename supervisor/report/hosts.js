@@ -1,6 +1,7 @@
 // Where the run's traffic went.
 
 const NOT_OUTWARD = new Set(['bind', 'listen', 'accept', 'accept4']);
+const RESOLVER_ADDRESS = '127.0.53.1'; // Picket's own, as in sysemu/net/resolver.h
 
 function newHost(field, name) {
   const traffic = () => ({count: 0, sent: 0, received: 0});
@@ -26,7 +27,8 @@ class Hosts {
     if ((deed.event !== 'net' && deed.event !== 'dns' && deed.event !== 'http') || NOT_OUTWARD.has(deed.syscall)) return;
     const field = target.host ? 'host' : target.addr ? 'addr' : 'path', name = asText(target[field]);
     const denied = deed.verdict === 'deny';
-    if (!name || (field === 'path' && deed.errno && !denied)) return; // libc tries sockets that few hosts have
+    if (!name || (name === RESOLVER_ADDRESS && target.port === 53)) return;
+    if (field === 'path' && deed.errno && !denied) return; // libc tries sockets that few hosts have
     const host = this.reached.get(name) ?? this.refused.get(name) ??
       (denied ? this.refused : this.reached).obtain(name, () => newHost(field, name));
     if (!host) return;

@@ -2,6 +2,12 @@
 
 const MOST_PROCESSES = 200000, MOST_MARKS = 50;
 
+// Whether an event after an exit means that the pid was used again. The gateway's lines may come at any time, and a
+// call that was in hand just after.
+function isSuccessor(deed, sinceExit) {
+  return deed.event === 'exec' || deed.event === 'exit' || (deed.syscall && sinceExit > 1e6);
+}
+
 class Processes {
   all = [];
   byPid = new Map(); // the latest to have each number
@@ -19,8 +25,7 @@ class Processes {
   note({time, who, deed, target, rest}) {
     if (typeof who.pid !== 'number') return;
     let process = this.byPid.get(who.pid);
-    // The gateway's lines may come after the exit. Any other means that the number was used again.
-    if (!process || (process.exit && (deed.syscall || deed.event === 'exit'))) process = this.create(who.pid, time);
+    if (!process || (process.exit && isSuccessor(deed, time - process.end))) process = this.create(who.pid, time);
     if (!process) return void this.dropped++;
     process.exe ??= who.exe;
     if (!process.exit) process.end = time;

@@ -4,12 +4,15 @@
 #include "sysemu/base/escape.h"
 
 /* A log is from before the chain only if no line of it has one. */
-static void follow_chain(struct reading *reading)
+static void follow_chain(struct reading *reading, bool ended)
 {
     const struct log_reader *log = &reading->log;
 
-    reading->chained |= json_object_get(log->event, "chain") != NULL;
-    if (reading->chained && !reading->broken_at && chain_follow(&reading->chain, log->line, log->length) != LINK_SOUND)
+    reading->chained = reading->chained || json_object_get(log->event, "chain");
+    if (!reading->chained || reading->broken_at)
+        return;
+    if (ended || event_number(log->event, "seq") != (int64_t)log->number ||
+        chain_follow(&reading->chain, log->line, log->length) != LINK_SOUND)
         reading->broken_at = log->number;
 }
 
@@ -20,7 +23,7 @@ bool reading_next(struct reading *reading)
     enum log_step step = log_next(log, &reading->fault);
 
     if (step == LOG_EVENT) {
-        follow_chain(reading);
+        follow_chain(reading, ended);
     } else if (step == LOG_DAMAGED) {
         reading->ending = ENDING_DAMAGED;
     } else if (step == LOG_UNFINISHED || !ended) {

@@ -178,7 +178,7 @@ def test_a_real_run_fills_every_section(world, browser, port):
     assert [(row[0].lstrip("▾").split()[0], row[2]) for row in browser.rows("processes")] == [
         ("bash", "3"), ("cat", "1"), ("python3", "0")]
     assert ["copy", "changed", "", "5 B"] in browser.rows("files") and ["input", "", "read", ""] in browser.rows("files")
-    host = browser.rows("hosts")[0]
+    [host] = browser.rows("hosts")
     assert (host[:2], host[3:5], host[6][:3]) == (["a.test", str(port)], ["1", "1"], "20.")
     assert browser.texts("#events .title p") == [f"{len(events):,} events"]
 
@@ -269,7 +269,8 @@ def test_a_summary_that_is_cut_says_so_and_loses_no_event(world, browser):
     (lambda lines: lines[:3], 0, 3, 3, "The log is unfinished. Line 3:"),
     (lambda lines: [line.replace("/w/b", "/w/c") for line in lines], 125, 3, 4, "The log was altered: its chain breaks at line 3."),
     (lambda lines: [*lines[:3], '{"event":"end"}\n'], 125, 4, 4, "The log was altered: its chain breaks at line 4."),
-], ids=["damaged", "cut", "no-end", "edited", "unchained-line"])
+    (lambda _: log_lines([{"event": "end"}]), 125, 3, 3, "The log was altered: its chain breaks at line 3."),
+], ids=["damaged", "cut", "no-end", "edited", "unchained-line", "after-the-end"])
 def test_a_spoilt_log_gives_its_line_and_what_precedes_it(world, browser, spoil, status, line, shown, notice):
     keep(world, spoil(list(log_lines([call("/w/a"), call("/w/b")]))))
     result = world.run(f"picket report {world.log} -o r.html")
@@ -277,6 +278,13 @@ def test_a_spoilt_log_gives_its_line_and_what_precedes_it(world, browser, spoil,
     browser.open(world.workspace / "r.html")
     assert browser.texts("header .notice")[0].startswith(notice)
     assert len(browser.rows("events")) == shown
+
+
+def test_a_live_run_is_reported_as_far_as_it_has_got(world, browser):
+    assert world.start(world.picket("echo ready; read")).stdout.readline() == "ready\n"
+    assert "the run is still going" in world.native("picket report -o r.html 2>&1")
+    browser.open(world.workspace / "r.html")
+    assert browser.facts()["Status"] == "still running"
 
 
 def test_a_log_from_before_the_chain_opens(world, browser):
