@@ -4,7 +4,7 @@ const MOST_STACKS = 8, MOST_CALLERS = 8;
 
 // As in the closing summary: the network first, and files that only looked absent last.
 function urgencyOf(deed) {
-  if (['net', 'dns', 'http'].includes(deed.event)) return 0;
+  if (NETWORK_EVENTS.has(deed.event)) return 0;
   return deed.errno === 'ENOENT' && !asText(deed.flag).startsWith('--un') ? 2 : 1;
 }
 

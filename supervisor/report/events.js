@@ -43,15 +43,17 @@ class Events {
     this.details = make('aside');
     this.list = new List({
       kind: 'events', most: 24, drawRow: row => eventCells(log, this.found[row]), choose: row => this.describe(row),
-      headings: [cell('number', 'Line'), cell('number', 'Seconds'), ...['Process', 'Call', 'Target', 'Result'].map(name => cell('', name))],
+      headings: [cell('number', 'Line'), cell('number', 'Seconds'),
+        ...['Process', 'Call', 'Target', 'Result'].map(name => cell('', name))],
     });
     this.section.append(make('div.split', this.list.element, this.details));
     this.input.addEventListener('input', () => this.find(this.input.value));
-    this.input.addEventListener('change', () => location.replace(`#q=${encodeURIComponent(this.input.value)}`));
+    this.input.addEventListener('change', () => history.replaceState(null, '', addressOf(this.input.value)));
   }
 
   describe(row) {
-    this.details.replaceChildren(row < this.found.length ? detailsView(this.log, this.found[row]) : make('p.faint', 'No event matches.'));
+    this.details.replaceChildren(
+      row < this.found.length ? detailsView(this.log, this.found[row]) : make('p.faint', 'No event matches.'));
   }
 
   async find(query) {

@@ -24,7 +24,8 @@ class Files {
   }
 
   show(run) {
-    const changed = [...this.changed.keys()], all = changed.concat([...this.read.keys()].filter(path => !this.changed.has(path)));
+    const changed = [...this.changed.keys()];
+    const all = changed.concat([...this.read.keys()].filter(path => !this.changed.has(path)));
     const summary = {
       denials: 'Changes need --audit-level actions, and reads need --audit-level files.',
       actions: `${count(changed.length)} changed. Reads need --audit-level files.`,
@@ -34,7 +35,8 @@ class Files {
     this.workspace = asText(run.start.workspace);
     this.sizes = new Map(asList(run.end?.files).map(file => [file?.path, asNumber(file?.size)]));
     const tree = new Tree({
-      kind: 'files', most: 16, isBranch: node => node.below.length, childrenOf: node => node.children ??= this.split(node),
+      kind: 'files', most: 16, isBranch: node => node.below.length,
+      childrenOf: node => node.children ??= this.split(node),
       headings: [cell('', 'Path'), cell('', 'Changed'), cell('', 'Read'), cell('number', 'Size')],
       drawNode: (node, handle) => this.cells(node, handle),
     });
@@ -51,12 +53,14 @@ class Files {
   // The workspace comes first, and open.
   roots(paths) {
     const home = this.workspace, isInside = path => home && (path === home || path.startsWith(`${home}/`));
-    const inside = paths.filter(isInside), outside = this.split({path: '', below: paths.filter(path => !isInside(path))});
+    const inside = paths.filter(isInside);
+    const outside = this.split({path: '', below: paths.filter(path => !isInside(path))});
     return inside.length ? [{...this.node(home, 0, inside), open: true}, ...outside] : outside;
   }
 
   node(path, from, paths) {
-    const below = paths.filter(other => other !== path), among = tally => below.reduce((sum, other) => sum + tally.has(other), 0);
+    const below = paths.filter(other => other !== path);
+    const among = tally => below.reduce((sum, other) => sum + tally.has(other), 0);
     return {path, name: path.slice(from), below, changed: among(this.changed), read: among(this.read)};
   }
 

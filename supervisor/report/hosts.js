@@ -24,7 +24,7 @@ class Hosts {
   refused = new Tally(50000);
 
   note({deed, target, rest}) {
-    if ((deed.event !== 'net' && deed.event !== 'dns' && deed.event !== 'http') || NOT_OUTWARD.has(deed.syscall)) return;
+    if (!NETWORK_EVENTS.has(deed.event) || NOT_OUTWARD.has(deed.syscall)) return;
     const field = target.host ? 'host' : target.addr ? 'addr' : 'path', name = asText(target[field]);
     const denied = deed.verdict === 'deny';
     if (!name || (name === RESOLVER_ADDRESS && target.port === 53)) return;
@@ -45,7 +45,8 @@ class Hosts {
     const total = way => size(hosts.reduce((sum, host) => sum + bytesOf(host, way), 0));
     const section = openSection('hosts', hosts.length, run.level === 'denials'
       ? 'Only those that were denied. The rest need --audit-level actions.'
-      : hosts.length ? `${total('sent')} sent and ${total('received')} received through the gateway` : 'None was contacted.');
+      : hosts.length ? `${total('sent')} sent and ${total('received')} received through the gateway`
+        : 'None was contacted.');
     if (!hosts.length) return;
     const numbers = ['Look-ups', 'Connections', 'Requests', 'Sent', 'Received', 'Denied'];
     const list = new List({
@@ -59,7 +60,8 @@ class Hosts {
 }
 
 function hostCells(host) {
-  const number = (value, format = count, tone = '') => cell(`number.${value ? tone : 'faint'}`, value ? format(value) : '–');
+  const number = (value, format = count, tone = '') =>
+    cell(`number.${value ? tone : 'faint'}`, value ? format(value) : '–');
   return [
     cell('mono', searchLink(exactly(host.field, host.name), host.name)),
     cell('', [...host.ports].join(', ') + (host.ports.size === MOST_CALLERS ? '…' : '')),

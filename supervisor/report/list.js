@@ -8,7 +8,7 @@ class List {
   top = 0; // the first row in sight; a scroll position is too coarse to hold it in a long list
   chosen = -1;
 
-  // drawRow(index) gives a row's cells. choose(index) is called as the selection moves, and act(index) on Enter or a click.
+  // drawRow(index) gives a row's cells. choose(index) follows the selection, and act(index) Enter or a click.
   constructor({kind, headings, most, drawRow, choose, act}) {
     Object.assign(this, {most, drawRow, choose, act});
     this.rows = make('div.rows');

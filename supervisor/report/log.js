@@ -1,5 +1,7 @@
 // The events, kept in the blocks that block.c wrote.
 
+const NETWORK_EVENTS = new Set(['net', 'dns', 'http']);
+
 let lastPause = performance.now();
 
 // Lets the browser draw and take input during long work. A timer would be slowed in a hidden tab.

@@ -57,8 +57,9 @@ class Processes {
     if (!this.all.length) return;
     const span = run.log.lasted || 1;
     const tree = new Tree({
-      kind: 'processes', most: 16, isBranch: node => node.children.length, childrenOf: node => node.children,
-      headings: [cell('', 'Command'), cell('number', 'Pid'), cell('number', 'Status'), cell('number', 'Time'), axis(span)],
+      kind: 'processes', most: 20, isBranch: node => node.children.length, childrenOf: node => node.children,
+      headings: [cell('', 'Command'), cell('number', 'Pid'), cell('number', 'Status'),
+        cell('number', 'Time'), axis(span)],
       drawNode: (process, handle) => processCells(process, handle, run, span),
     });
     section.append(tree.list.element);
@@ -89,7 +90,8 @@ function processCells(process, handle, run, span) {
     cell('mono', handle, make('b', baseName(words[0] ?? process.exe) || '?'), ' ',
       make('span.faint', argv ? commandLine(words.slice(1)) : run.level === 'denials' ? '' : '(fork)')),
     cell('number', searchLink(exactly('pid', process.pid), asText(process.pid))),
-    cell(`number.${exit?.status ? 'bad' : 'faint'}`, exit?.signal ? `sig ${asText(exit.signal)}` : asText(exit?.status ?? '–')),
+    cell(`number.${exit?.status ? 'bad' : 'faint'}`,
+      exit?.signal ? `sig ${asText(exit.signal)}` : asText(exit?.status ?? '–')),
     cell('number', exit ? duration(end - start) : '–'),
     make('span.timeline', onTimeline(make(`span.bar.${exit ? '' : 'unended'}`), span, start, end),
       process.marks.map(time => onTimeline(make('span.mark'), span, time))),

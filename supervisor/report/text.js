@@ -41,9 +41,11 @@ function button(label, action) {
   return element;
 }
 
+const addressOf = query => `#q=${encodeURIComponent(query)}`;
+
 function searchLink(query, ...children) {
   const link = make('a', ...children);
-  link.href = `#q=${encodeURIComponent(query)}`;
+  link.href = addressOf(query);
   return link;
 }
 
