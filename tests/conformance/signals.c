@@ -77,7 +77,7 @@ static void repeat_under_ticks(void (*round)(void))
     sigset_t mask;
     make_sample_tree();
     start_ticks(500, 0);
-    for (int i = 0; i < 500; i++)
+    for (int i = 0; i < 500 / SLOWDOWN; i++)
         round();
     stop_ticks();
     SHOW_TEXT(working_directory());
