@@ -21,13 +21,12 @@ fuzz_dependencies = filters_dependencies + gateway_dependencies
 if get_option('fuzz')
   assert(cc.get_id() == 'clang', '-Dfuzz=true needs CC=clang')
   fuzz_flags = ['-fsanitize=fuzzer-no-link,address,undefined', '-fno-sanitize-recover=all']
-  # These come first in the link, so the plain llhttp among the dependencies goes unused.
-  instrumented = [
-    static_library('instrumented', sysemu_sources, filters_sources, gateway_sources, builtin_profiles, scene_sources,
-      c_args: fuzz_flags, include_directories: root, dependencies: fuzz_dependencies),
-  ]
+  instrumented = static_library('instrumented', sysemu_sources, filters_sources, gateway_sources, builtin_profiles,
+    scene_sources, c_args: fuzz_flags, include_directories: root, dependencies: fuzz_dependencies)
+  # Linked whole, or the plain one among the dependencies would be found first.
+  instrumented_llhttp = []
   if llhttp_sources.length() > 0
-    instrumented += static_library('instrumented-llhttp', llhttp_sources,
+    instrumented_llhttp = static_library('instrumented-llhttp', llhttp_sources,
       c_args: fuzz_flags + llhttp_args, include_directories: llhttp_include)
   endif
 endif
@@ -40,6 +39,7 @@ foreach target, link_args : fuzz_link_args
   if get_option('fuzz')
     executable('fuzz-' + target, target + '.c',
       c_args: fuzz_flags, link_args: link_args + ['-fsanitize=fuzzer,address,undefined'],
-      include_directories: root, dependencies: fuzz_dependencies, link_with: instrumented)
+      include_directories: root, dependencies: fuzz_dependencies, link_with: instrumented,
+      link_whole: instrumented_llhttp)
   endif
 endforeach
