@@ -34,14 +34,14 @@ TEST_EACH(chunks_are_written_anew_or_refused_however_they_are_cut, chunkings)
 
 static const struct {
     enum framing framing;
+    enum head_result result;
     uint64_t length;
     const char *content;
-    enum head_result result;
 } lengths[] = {
-    {FRAMED_BY_LENGTH, 0, "", HEAD_WHOLE},
-    {FRAMED_BY_LENGTH, 3, "abc", HEAD_WHOLE},
-    {FRAMED_BY_LENGTH, (1ULL << 32) + 1, "abcde", HEAD_PARTIAL},
-    {FRAMED_BY_CLOSE, 0, "abcde", HEAD_PARTIAL},
+    {FRAMED_BY_LENGTH, HEAD_WHOLE, 0, ""},
+    {FRAMED_BY_LENGTH, HEAD_WHOLE, 3, "abc"},
+    {FRAMED_BY_LENGTH, HEAD_PARTIAL, (1ULL << 32) + 1, "abcde"},
+    {FRAMED_BY_CLOSE, HEAD_PARTIAL, 0, "abcde"},
 };
 
 TEST_EACH(a_body_takes_its_length_and_no_more, lengths)

@@ -13,18 +13,20 @@ static struct request request;
 /* Judges a head for a.test, in which "\n" ends a line. Sets the two above. */
 static struct refusal judge(const char *head, uint16_t port)
 {
-    static const struct setting settings[] = {
-        {KEY_ALLOW, "a.test:80-82", .origin = "--allow"},
-        {KEY_HTTP, "GET a.test:81/open/*", .origin = "--http"},
-        {KEY_HTTP, "POST a.test:81/new", .origin = "p.yaml:3"},
-        {KEY_HTTP, "* b.test:81/*", .origin = "--http"},
-        {KEY_SECRET, "TOKEN", "a.test:82", .origin = "--secret"},
-        {KEY_SECRET, "OTHER", "b.test:82", .origin = "--secret"},
+    static const struct {
+        enum key key;
+        char *origin, *value, *second;
+    } settings[] = {
+        {KEY_ALLOW, "--allow", "a.test:80-82"},         {KEY_HTTP, "--http", "GET a.test:81/open/*"},
+        {KEY_HTTP, "p.yaml:3", "POST a.test:81/new"},   {KEY_HTTP, "--http", "* b.test:81/*"},
+        {KEY_SECRET, "--secret", "TOKEN", "a.test:82"}, {KEY_SECRET, "--secret", "OTHER", "b.test:82"},
     };
     AUTO_TEXT struct text input = {0};
 
-    FOR_EACH(setting, settings, ARRAY_LEN(settings))
-        ck_assert_int_eq(host_rules_add(&rules, setting, &(struct error){""}), 0);
+    FOR_EACH(row, settings, ARRAY_LEN(settings)) {
+        struct setting setting = {row->key, row->value, row->second, .origin = row->origin};
+        ck_assert_int_eq(host_rules_add(&rules, &setting, &(struct error){""}), 0);
+    }
     text_format(&input, "%s\n", head);
     text_replace(&input, "\n", "\r\n");
     AUTO_OUTCOME struct outcome outcome = feed_head(&input, SIZE_MAX, true, &request.head);
@@ -75,30 +77,30 @@ TEST_EACH(the_host_gets_the_request_that_was_judged, admissions)
 
 static const struct {
     uint16_t port;
-    const char *given;
     int status;
+    const char *given;
     const char *rule, *remedy;
 } refusals[] = {
-    {OPEN, "GET / HTTP/1.1\nHost: b.test\n", 403, "another host, b.test"},
-    {OPEN, "GET / HTTP/1.1\nHost: a.test:81\n", 403, "another host"},
-    {OPEN, "GET http://b.test/ HTTP/1.1" HOST, 403, "another host"},
-    {OPEN, "GET http://a.test/ HTTP/1.1\nHost: b.test\n", 403, "another host"},
-    {OPEN, "CONNECT a.test:80 HTTP/1.1" HOST, 403, "relay"},
-    {OPEN, "GET http://a.test:80@b.test/ HTTP/1.1" HOST, 400, "malformed host"},
-    {OPEN, "GET / HTTP/1.1\nHost: a.test, b.test\n", 400, "malformed host"},
-    {OPEN, "GET ftp://a.test/ HTTP/1.1" HOST, 400, "target"},
-    {OPEN, "GET * HTTP/1.1" HOST, 400, "target"},
-    {OPEN, "GET / HTTP/1.1\n", 400, "exactly one Host"},
-    {OPEN, "GET / HTTP/1.1" HOST "host: a.test\n", 400, "exactly one Host"},
-    {OPEN, "GET / HTTP/1.1" HOST "Connection: close, host\n", 400, "must arrive"},
-    {RULED, "POST /open/../x?key=1 HTTP/1.1" HOST, 403,
+    {OPEN, 403, "GET / HTTP/1.1\nHost: b.test\n", "another host, b.test"},
+    {OPEN, 403, "GET / HTTP/1.1\nHost: a.test:81\n", "another host"},
+    {OPEN, 403, "GET http://b.test/ HTTP/1.1" HOST, "another host"},
+    {OPEN, 403, "GET http://a.test/ HTTP/1.1\nHost: b.test\n", "another host"},
+    {OPEN, 403, "CONNECT a.test:80 HTTP/1.1" HOST, "relay"},
+    {OPEN, 400, "GET http://a.test:80@b.test/ HTTP/1.1" HOST, "malformed host"},
+    {OPEN, 400, "GET / HTTP/1.1\nHost: a.test, b.test\n", "malformed host"},
+    {OPEN, 400, "GET ftp://a.test/ HTTP/1.1" HOST, "target"},
+    {OPEN, 400, "GET * HTTP/1.1" HOST, "target"},
+    {OPEN, 400, "GET / HTTP/1.1\n", "exactly one Host"},
+    {OPEN, 400, "GET / HTTP/1.1" HOST "host: a.test\n", "exactly one Host"},
+    {OPEN, 400, "GET / HTTP/1.1" HOST "Connection: close, host\n", "must arrive"},
+    {RULED, 403, "POST /open/../x?key=1 HTTP/1.1" HOST,
      "by --http 'GET a.test:81/open/*', 'POST a.test:81/new' (p.yaml:3)", "POST a.test:81/x"},
-    {RULED, "PUT /open/a HTTP/1.1" HOST, 403, "not allowed by", "PUT a.test:81/open/a"},
-    {RULED, "GET /{*},x HTTP/1.1" HOST, 403, "not allowed by"},
-    {RULED, "GET /open/..%2fx HTTP/1.1" HOST, 403, "two ways"},
-    {RULED, "GET /open/a#/../../x HTTP/1.1" HOST, 403, "two ways"},
-    {RULED, "GET /open/a HTTP/1.1" HOST "x_http-method_override: PUT\n", 403, "overrides"},
-    {RULED, "GET /open/a HTTP/1.1" HOST "X-Original-URL: /x\n", 403, "overrides"},
+    {RULED, 403, "PUT /open/a HTTP/1.1" HOST, "not allowed by", "PUT a.test:81/open/a"},
+    {RULED, 403, "GET /{*},x HTTP/1.1" HOST, "not allowed by"},
+    {RULED, 403, "GET /open/..%2fx HTTP/1.1" HOST, "two ways"},
+    {RULED, 403, "GET /open/a#/../../x HTTP/1.1" HOST, "two ways"},
+    {RULED, 403, "GET /open/a HTTP/1.1" HOST "x_http-method_override: PUT\n", "overrides"},
+    {RULED, 403, "GET /open/a HTTP/1.1" HOST "X-Original-URL: /x\n", "overrides"},
 };
 
 TEST_EACH(a_refusal_says_why_and_what_would_allow_it, refusals)
