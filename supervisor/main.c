@@ -12,6 +12,11 @@ static const char usage[] =
     "  run [OPTION...] [--] COMMAND [ARG...]   run COMMAND confined\n"
     "  profile list | show NAME | check FILE   list, print or validate profiles\n"
     "  doctor [--json]                         say what this host offers, and what is weaker here\n"
+    "  ls [--json]                             list the recorded runs\n"
+    "  rm RUN...                               delete their records\n"
+    "  log [OPTION...] [RUN]                   show, follow or check an audit log\n"
+    "  compare [--json] RUN RUN                show how two runs differed\n"
+    "  learn [RUN]                             draft the profile that allows what was denied\n"
     "  --version\n"
     "\n"
     "`picket run --help` lists the options.\n";
@@ -46,6 +51,16 @@ int main(int argc, char **argv)
         return command_doctor(argv + 1);
     if (equal(argv[1], "profile"))
         return command_profile(argv + 1);
+    if (equal(argv[1], "ls"))
+        return command_ls(argv + 1);
+    if (equal(argv[1], "rm"))
+        return command_rm(argv + 1);
+    if (equal(argv[1], "log"))
+        return command_log(argv + 1);
+    if (equal(argv[1], "compare"))
+        return command_compare(argv + 1);
+    if (equal(argv[1], "learn"))
+        return command_learn(argv + 1);
     if (equal(argv[1], "--version"))
         return print_result("picket " PICKET_VERSION "\n");
     if (among("--help -h help", argv[1], strlen(argv[1])))

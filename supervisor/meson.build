@@ -1,16 +1,22 @@
 supervisor_sources = files(
   'audit/audit.c', 'audit/chain.c', 'audit/changes.c', 'audit/denials.c', 'audit/digests.c', 'audit/fields.c',
   'audit/summary.c',
-  'commands/doctor.c', 'commands/options.c', 'commands/profile.c', 'commands/run.c',
+  'commands/arguments.c', 'commands/compare.c', 'commands/doctor.c', 'commands/learn.c', 'commands/log.c',
+  'commands/log_filter.c', 'commands/ls.c', 'commands/options.c', 'commands/profile.c', 'commands/rm.c',
+  'commands/run.c',
   'egress/furnish.c', 'egress/listen.c', 'egress/minting.c', 'egress/name_files.c', 'egress/secrets.c',
   'egress/start.c', 'egress/trust_files.c',
   'host/choose.c', 'host/findings.c', 'host/probe.c',
   'launch.c', 'main.c',
-  'records/log_reader.c', 'records/runs.c',
+  'records/conduct.c', 'records/credentials.c', 'records/event_print.c', 'records/facts.c', 'records/log_check.c',
+  'records/log_reader.c', 'records/plain_json.c', 'records/runs.c', 'records/screen.c', 'records/steady_names.c',
+  'records/vetting.c', 'records/wishes.c',
   'setup/boundary.c', 'setup/environment.c', 'setup/identity.c', 'setup/private.c', 'setup/user.c',
   'trap/arena.c', 'trap/channel.c', 'trap/getfd.c', 'trap/held_call.c', 'trap/hold.c', 'trap/job.c', 'trap/mail.c',
   'trap/mailbox.c', 'trap/notify.c', 'trap/release.c', 'trap/repair.c', 'trap/supervisor.c', 'trap/tasks.c',
   'trap/threads.c', 'trap/tracer.c', 'trap/waiter.c', 'trap/watch.c',
 )
+# `picket learn` knows a cloud's metadata address as the gateway does.
+supervisor_sources += files('gateway/reach.c')
 
 supervisor_dependencies = filters_dependencies + [dependency('jansson')]

@@ -3,6 +3,9 @@
 #include <ctype.h>
 #include <time.h>
 
+#include "supervisor/records/plain_json.h"
+#include "supervisor/records/runs.h"
+
 enum { NEWEST_FORMAT = 1 };
 
 int log_open(struct log_reader *log, const char *path, struct error *error)
@@ -46,12 +49,44 @@ enum log_step log_next(struct log_reader *log, struct error *error)
     if (length < 0)
         return damaged(log, strerror(errno), error);
     log->line[log->length = length - 1] = '\0';
-    log->event = json_loadb(log->line, log->length, 0, &fault);
+    log->event = plain_json_load(log->line, log->length);
+    if (!log->event)
+        log->event = json_loadb(log->line, log->length, 0, &fault);
     if (!*event_string(log->event, "event"))
         return damaged(log, log->event ? "this line is not an event" : "this line is not JSON", error);
     if (event_is(log->event, "start") && event_number(log->event, "format") > NEWEST_FORMAT)
         return damaged(log, "this log is in the format of a later release", error);
     return LOG_EVENT;
+}
+
+int log_each(struct log_reader *log, event_visitor *visit, void *context, struct error *error)
+{
+    bool live = log_is_live(log->path); /* asked first, since the run may end while this reads */
+    enum log_step step;
+
+    while ((step = log_next(log, error)) == LOG_EVENT)
+        visit(context, log->event);
+    return step == LOG_END || (step == LOG_UNFINISHED && live) ? 0 : -1;
+}
+
+void log_skip_to_last(struct log_reader *log)
+{
+    char block[4096];
+    off_t start = fseeko(log->file, 0, SEEK_END) == 0 ? ftello(log->file) : 0;
+
+    for (int breaks = 0; start > 0;) {
+        size_t size = smaller(start, sizeof block);
+        start -= size;
+        if (pread(fileno(log->file), block, size, start) != (ssize_t)size)
+            return;
+        for (const char *found; (found = memrchr(block, '\n', size)); size = found - block) {
+            if (++breaks == 2) {
+                fseeko(log->file, start + (found - block) + 1, SEEK_SET);
+                return;
+            }
+        }
+    }
+    rewind(log->file);
 }
 
 const char *event_string(const json_t *event, const char *field)
@@ -65,17 +100,51 @@ int64_t event_number(const json_t *event, const char *field)
     return json_integer_value(json_object_get(event, field));
 }
 
-char *event_bytes(const json_t *event, const char *field)
+static char *exact_bytes(const char *shown, const char *hex)
 {
-    AUTO_FREE char *name = format_string("%s_hex", field);
-    const char *hex = event_string(event, name);
     struct text bytes = {0};
 
-    if (!*hex)
-        return copy_string(event_string(event, field));
+    if (!hex || !*hex)
+        return copy_string(shown ? shown : "");
     for (; isxdigit((unsigned char)hex[0]) && isxdigit((unsigned char)hex[1]); hex += 2)
         text_append(&bytes, &(char){strtol((char[]){hex[0], hex[1], '\0'}, NULL, 16)}, 1);
     return text_take(&bytes);
+}
+
+/* Only a string that shows a byte as \xNN has a second form. */
+static const json_t *hex_of(const json_t *event, const char *field, const char *shown)
+{
+    AUTO_FREE char *name = shown && strstr(shown, "\\x") ? format_string("%s_hex", field) : NULL;
+    return name ? json_object_get(event, name) : NULL;
+}
+
+char *event_bytes(const json_t *event, const char *field)
+{
+    const char *shown = event_string(event, field);
+    return exact_bytes(shown, json_string_value(hex_of(event, field, shown)));
+}
+
+char *event_word(const json_t *event, const char *field, size_t index)
+{
+    const char *shown = json_string_value(json_array_get(json_object_get(event, field), index));
+    return exact_bytes(shown, json_string_value(json_array_get(hex_of(event, field, shown), index)));
+}
+
+const char *event_deed(const json_t *event)
+{
+    const char *deed = event_string(event, event_is(event, "http") ? "method" : "syscall");
+    return *deed ? deed : event_is(event, "dns") ? "lookup" : event_is(event, "net") ? "connection" : "request";
+}
+
+char *event_destination(const json_t *event)
+{
+    const char *name = event_string(event, "host"), *host = *name ? name : event_string(event, "addr");
+    bool six = strchr(host, ':') && *host != '[';
+
+    if (!*host || !json_object_get(event, "port"))
+        return copy_string(host);
+    return format_string("%s%s%s%s:%lld", equal(event_string(event, "protocol"), "udp") ? "udp://" : "", six ? "[" : "",
+                         host, six ? "]" : "", (long long)event_number(event, "port"));
 }
 
 /* A log from before the chain has no `change` either. There an open is taken for a change, as at the default level. */

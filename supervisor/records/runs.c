@@ -26,6 +26,15 @@ static struct recorded_run read_run(const char *directory, const char *id)
     return run;
 }
 
+/* A directory with a log in it, and neither of them a link. */
+static bool is_run(int runs, const char *name)
+{
+    AUTO_CLOSE int directory = openat(runs, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat log;
+    return name[0] != '.' && directory >= 0 && fstatat(directory, "audit.jsonl", &log, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISREG(log.st_mode);
+}
+
 struct runs runs_list(const struct user *user)
 {
     AUTO_FREE char *directory = path_from(user->state, "runs");
@@ -33,7 +42,7 @@ struct runs runs_list(const struct user *user)
     struct runs runs = {0};
 
     for (struct dirent *entry; listing && (entry = readdir(listing));)
-        if (entry->d_name[0] != '.')
+        if (is_run(dirfd(listing), entry->d_name))
             *APPEND(runs.items, runs.count) = read_run(directory, entry->d_name);
     if (runs.count)
         qsort(runs.items, runs.count, sizeof *runs.items, by_start);
@@ -81,6 +90,6 @@ char *runs_find_log(const struct user *user, const char *word, struct error *err
 
 bool log_is_live(const char *path)
 {
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }

@@ -1,0 +1,74 @@
+#include "supervisor/commands/arguments.h"
+
+#include "supervisor/commands/commands.h"
+#include "supervisor/records/runs.h"
+
+void word_list_free(struct word_list *list)
+{
+    free(list->items);
+}
+
+/* Moves past the flag's value, if that is the next word. */
+static int read_flag(char ***argv, const struct tool_syntax *syntax, struct error *error)
+{
+    const char *word = **argv;
+    size_t length = strcspn(word, "=");
+
+    FOR_EACH(flag, syntax->flags, syntax->flag_count) {
+        if (!among(flag->name, word, length))
+            continue;
+        if (flag->on) {
+            *flag->on = true;
+            return word[length] ? FAIL(error, "%s takes no value", flag->name) : 0;
+        }
+        const char *value = word[length] ? word + length + 1 : *++*argv;
+        if (!value || !*value)
+            return FAIL(error, "%s needs a value", flag->name);
+        *APPEND(flag->values->items, flag->values->count) = value;
+        return 0;
+    }
+    return FAIL(error, "unknown option %.*s", (int)length, word);
+}
+
+static int check_count(const struct tool_syntax *syntax, const struct word_list *operands, struct error *error)
+{
+    if (operands->count > syntax->most)
+        return FAIL(error, "unexpected argument '%s'", operands->items[syntax->most]);
+    return operands->count < syntax->least ? FAIL(error, "give %s", syntax->least == 1 ? "a run" : "two runs") : 0;
+}
+
+bool arguments_read(char **argv, const struct tool_syntax *syntax, struct word_list *operands, int *status)
+{
+    const char *command = *argv;
+    struct error cause, error;
+    bool flags_ended = false;
+    int result = 0;
+
+    while (result == 0 && *++argv) {
+        if (flags_ended || **argv != '-') {
+            *APPEND(operands->items, operands->count) = *argv;
+        } else if (equal(*argv, "--")) {
+            flags_ended = true;
+        } else if (equal(*argv, "--help") || equal(*argv, "-h")) {
+            *status = print_result(syntax->usage);
+            return false;
+        } else {
+            result = read_flag(&argv, syntax, &cause);
+        }
+    }
+    if (result == 0 && check_count(syntax, operands, &cause) == 0)
+        return true;
+    error_set(&error, "%s; see `picket %s --help`", cause.message, command);
+    *status = report_error(&error);
+    return false;
+}
+
+int arguments_open_log(const struct word_list *operands, size_t index, struct log_reader *log, struct error *error)
+{
+    __attribute__((cleanup(user_free))) struct user user = {0};
+
+    if (user_init(&user, error) < 0)
+        return -1;
+    AUTO_FREE char *path = runs_find_log(&user, index < operands->count ? operands->items[index] : NULL, error);
+    return path ? log_open(log, path, error) : -1;
+}

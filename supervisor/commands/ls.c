@@ -1,0 +1,137 @@
+/* picket ls. */
+#include "supervisor/audit/fields.h"
+#include "supervisor/commands/arguments.h"
+#include "supervisor/commands/commands.h"
+#include "supervisor/records/event_print.h"
+#include "supervisor/records/runs.h"
+#include "sysemu/base/escape.h"
+
+static const char usage[] = "Usage: picket ls [--json]\n"
+                            "\n"
+                            "Lists the recorded runs, the oldest first. Times are in UTC.\n";
+
+enum column { ID, NAME, START, STATUS, WORKSPACE, COLUMNS };
+enum { START_WIDTH = sizeof "2000-01-01T00:00:00Z" - 1, STATUS_WIDTH = sizeof "damaged" - 1 };
+
+struct outcome {
+    const char *state; /* ended, live, killed or damaged */
+    int status;        /* of one that ended */
+};
+
+/* Reads only the first line and the last, however long the log is. `first` is for the caller to release. */
+static struct outcome read_ends(const struct recorded_run *run, json_t **first)
+{
+    bool live = log_is_live(run->log);
+    AUTO_LOG struct log_reader log = {0};
+    struct error unused;
+
+    if (log_open(&log, run->log, &unused) < 0 || log_next(&log, &unused) == LOG_DAMAGED)
+        return (struct outcome){"damaged"};
+    *first = json_incref(log.event);
+    log_skip_to_last(&log);
+    if (log_next(&log, &unused) == LOG_DAMAGED)
+        return (struct outcome){"damaged"};
+    if (event_is(log.event, "end"))
+        return (struct outcome){"ended", event_number(log.event, "status")};
+    return (struct outcome){live ? "live" : "killed"};
+}
+
+static void print_object(const struct recorded_run *run, struct text *out)
+{
+    json_auto_t *first = NULL;
+    struct outcome outcome = read_ends(run, &first);
+    AUTO_TEXT struct text command = {0};
+
+    text_add(out, "{\"id\":");
+    escape_json(out, run->id);
+    add_string(out, "name", run->name);
+    add_string(out, "start", event_string(first, "time"));
+    add_string(out, "state", outcome.state);
+    if (equal(outcome.state, "ended"))
+        add_number(out, "status", outcome.status);
+    add_string(out, "workspace", run->workspace);
+    for (size_t i = 0; i < json_array_size(json_object_get(first, "argv")); i++) {
+        AUTO_FREE char *word = event_word(first, "argv", i);
+        text_append(&command, word, strlen(word) + 1);
+    }
+    add_list(out, "command", &command);
+    add_string(out, "log", run->log);
+    text_add(out, "}");
+}
+
+static void print_array(const struct runs *runs, struct screen *screen)
+{
+    text_add(&screen->text, "[");
+    FOR_EACH(run, runs->items, runs->count) {
+        text_add(&screen->text, run == runs->items ? "" : ",");
+        print_object(run, &screen->text);
+    }
+    text_add(&screen->text, "]\n");
+}
+
+static void print_row(const struct recorded_run *run, const size_t widths[COLUMNS], struct screen *screen)
+{
+    json_auto_t *first = NULL;
+    struct outcome outcome = read_ends(run, &first);
+    bool ended = equal(outcome.state, "ended"), bad = ended ? outcome.status != 0 : !equal(outcome.state, "live");
+    AUTO_FREE char *status = ended ? format_string("%d", outcome.status) : copy_string(outcome.state);
+    AUTO_FREE char *start = format_string("%.*sZ", START_WIDTH - 1, event_string(first, "time"));
+
+    screen_cell(screen, PLAIN, run->id, widths[ID]);
+    screen_cell(screen, PLAIN, run->name, widths[NAME]);
+    screen_cell(screen, FAINT, run->started ? start : "", widths[START]);
+    screen_cell(screen, bad ? RED : ended ? GREEN : YELLOW, status, widths[STATUS]);
+    screen_cell(screen, PLAIN, run->workspace, widths[WORKSPACE]);
+    event_print_command(screen, first);
+    screen_end_line(screen);
+}
+
+static void widen(size_t *width, const char *string)
+{
+    size_t needed = screen_cell_width(string);
+    *width = needed > *width ? needed : *width;
+}
+
+static void print_table(const struct runs *runs, struct screen *screen)
+{
+    static const char *const titles[COLUMNS] = {"ID", "NAME", "START", "STATUS", "WORKSPACE"};
+    size_t widths[COLUMNS] = {[START] = START_WIDTH, [STATUS] = STATUS_WIDTH};
+
+    FOR_EACH(run, runs->items, runs->count) {
+        widen(&widths[ID], run->id);
+        widen(&widths[NAME], run->name);
+        widen(&widths[WORKSPACE], run->workspace);
+    }
+    for (enum column column = 0; column < COLUMNS; column++) {
+        widen(&widths[column], titles[column]);
+        screen_cell(screen, BOLD, titles[column], ++widths[column]);
+    }
+    screen_colour(screen, BOLD);
+    text_add(&screen->text, "COMMAND");
+    screen_colour(screen, PLAIN);
+    screen_end_line(screen);
+    FOR_EACH(run, runs->items, runs->count)
+        print_row(run, widths, screen);
+}
+
+int command_ls(char **argv)
+{
+    __attribute__((cleanup(user_free))) struct user user = {0};
+    AUTO_WORDS struct word_list operands = {0};
+    struct error error;
+    bool json = false;
+    int status;
+
+    if (!arguments_read(argv, &(struct tool_syntax){usage, &(struct tool_flag){"--json", &json}, 1}, &operands,
+                        &status))
+        return status;
+    if (user_init(&user, &error) < 0)
+        return report_error(&error);
+    AUTO_RUNS struct runs runs = runs_list(&user);
+    AUTO_SCREEN struct screen screen = screen_open();
+    if (json)
+        print_array(&runs, &screen);
+    else if (runs.count)
+        print_table(&runs, &screen);
+    return 0;
+}

@@ -1,0 +1,107 @@
+#include "supervisor/records/credentials.h"
+
+#include <fnmatch.h>
+
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+
+enum { DEEPEST = 64 };
+
+static const char names[] =
+    ".ssh .aws .azure .gnupg .kube .docker .oci .m2 .gradle .terraform.d .terraformrc .vault-token .pki .mozilla "
+    ".thunderbird .netrc _netrc .npmrc npmrc .yarnrc .yarnrc.yml .pypirc pip.conf .condarc .pgpass .my.cnf .s3cfg "
+    ".boto .htpasswd .authinfo .Xauthority .env .envrc .claude .claude.json .codex .gemini .huggingface .kaggle "
+    "gcloud keyrings token tokens auth.json auth.conf auth.conf.d kubeconfig rclone.conf shadow shadow- gshadow "
+    "gshadow- sudoers sudoers.d";
+
+static const char *const name_patterns[] = {
+    ".env.*",     "*.env",     "id_rsa*", "id_dsa*",      "id_ecdsa*",  "id_ed25519*", "*.pem",     "*.key",
+    "*.p12",      "*.pfx",     "*.jks",   "*.keytab",     "*.keystore", "*.kdbx",      "*.tfstate", "*[._-]token",
+    ".*_history", "*[._-]key", "krb5cc*", "*credential*", "*secret*",   "*password*",
+};
+
+/* Where a plain name holds them. A home's .gitconfig and shell start-up files often do. */
+static const char *const places[] = {
+    "/etc/ssh",
+    "/etc/ssl/private",
+    "/etc/pki/tls/private",
+    "/etc/security",
+    "/etc/kubernetes",
+    "/etc/NetworkManager",
+    "/etc/wireguard",
+    "/etc/environment",
+    "/etc/gitconfig",
+    "/etc/profile.d",
+    "/.config/gh",
+    "/.config/hub",
+    "/.config/glab-cli",
+    "/.config/op",
+    "/.config/sops",
+    "/.config/git",
+    "/.config/pip",
+    "/.config/chromium",
+    "/.config/google-chrome",
+    "/.config/github-copilot",
+    "/.cargo/config",
+    "/.cargo/config.toml",
+    "/.bashrc",
+    "/.zshrc",
+    "/.zshenv",
+    "/.profile",
+    "/.bash_profile",
+    "/.gitconfig",
+};
+
+/* Judges the last name alone. */
+static bool ends_in_credential(const char *path)
+{
+    const char *name = path_name(path);
+
+    FOR_EACH(place, places, ARRAY_LEN(places))
+        if (ends_with(path, *place))
+            return true;
+    FOR_EACH(pattern, name_patterns, ARRAY_LEN(name_patterns))
+        if (fnmatch(*pattern, name, FNM_CASEFOLD) == 0)
+            return true;
+    return among(names, name, strlen(name));
+}
+
+bool is_credential_path(const char *path)
+{
+    AUTO_TEXT struct text above = {0};
+
+    for (text_set(&above, path); above.length > 1; path_pop(&above))
+        if (ends_in_credential(above.data))
+            return true;
+    return false;
+}
+
+/* What the user cannot list may still be opened by name, so it is not known to be harmless. */
+static enum holding search(int parent, struct text *path, int depth, long *budget)
+{
+    AUTO_DIR DIR *listing = open_listing(parent, depth ? path_name(path->data) : path->data);
+    enum holding found = HOLDS_NONE;
+
+    if (!listing)
+        return errno == ENOTDIR || errno == ELOOP || errno == ENOENT ? HOLDS_NONE : HOLDS_TOO_MUCH;
+    for (struct dirent *entry; found == HOLDS_NONE && (entry = readdir(listing));) {
+        if (is_dots(entry->d_name))
+            continue;
+        if (--*budget < 0 || depth == DEEPEST)
+            return HOLDS_TOO_MUCH;
+        path_push(path, entry->d_name, strlen(entry->d_name));
+        if (ends_in_credential(path->data))
+            found = HOLDS_SOME;
+        else if (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN)
+            found = search(dirfd(listing), path, depth + 1, budget);
+        path_pop(path);
+    }
+    return found;
+}
+
+enum holding find_credentials(const char *directory, long *budget)
+{
+    AUTO_TEXT struct text path = {0};
+    text_set(&path, directory);
+    return search(AT_FDCWD, &path, 0, budget);
+}

@@ -1,0 +1,11 @@
+/* An event, for a person to read. */
+#pragma once
+
+#include "supervisor/records/log_reader.h"
+#include "supervisor/records/screen.h"
+
+/* One line that starts with the time, and an indented one for each frame of its stack. */
+void event_print(struct screen *screen, const json_t *event);
+
+/* Its `argv`, as a shell would take it. */
+void event_print_command(struct screen *screen, const json_t *event);

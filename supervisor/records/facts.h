@@ -1,0 +1,44 @@
+/* What each of two runs did, and where they differ. Memory holds only hashes; the names wait in a temporary file. */
+#pragma once
+
+#include <stdio.h>
+
+#include "sysemu/base/map.h"
+#include "sysemu/base/text.h"
+
+enum topic { TOPIC_PROGRAMS, TOPIC_READ, TOPIC_CHANGED, TOPIC_HOSTS, TOPIC_DENIALS, TOPIC_INJECTIONS, TOPICS };
+
+enum { SIDES = 2 };
+
+/* The other run did the same if it has the same `name`, or failing that the same `guess`. */
+struct fact {
+    enum topic topic;
+    int side;
+    const char *name, *guess;
+    const char *digest; /* of the content, or "" */
+};
+
+struct facts {
+    uint64_t *slots; /* hashes, whose lowest bits say which sides have them */
+    size_t size, count;
+    uint64_t seed;
+    FILE *names;
+};
+
+struct difference {
+    bool on[SIDES];       /* if both, it is the content that differs */
+    char *digests[SIDES]; /* either may be NULL */
+};
+
+struct differences {
+    struct map named; /* to struct difference */
+    size_t bytes, unnamed;
+};
+
+int facts_open(struct facts *facts, struct error *error);
+void facts_close(struct facts *facts);
+void facts_add(struct facts *facts, const struct fact *fact);
+
+/* Call it once, after the last fact. */
+int facts_differ(struct facts *facts, struct differences found[TOPICS], struct error *error);
+void differences_free(struct differences *differences);

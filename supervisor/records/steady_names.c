@@ -1,0 +1,207 @@
+#include "supervisor/records/steady_names.h"
+
+#include <ctype.h>
+
+#include "sysemu/base/path.h"
+
+enum { PID_LIMIT = 4 * 1024 * 1024, MOST_REMEMBERED = 50000, LONGEST_NAME = 255, SHORTEST_RANDOM = 6 };
+enum { UNSEEN, RUNNING, EXITED };
+
+/* A name that is `prefix`, then `length` random letters, then nothing or a suffix. */
+static const struct template
+{
+    const char *prefix;
+    size_t length;
+    const char *user; /* how the program's path ends, where the name could also be an ordinary one */
+}
+templates[] = {
+    {"tmp.", 10},
+    {"tmp", 8},
+    {".tmp", 6},
+    {"tmp_obj_", 6},
+    {"tmp_pack_", 6},
+    {"tmp_idx_", 6},
+    {"tmp_rev_", 6},
+    {"tmp_bitmap_", 6},
+    {"tmp_mtimes_", 6},
+    {"tmp_graph_", 6},
+    {".merge_file_", 6},
+    {"tmp_objdir-incoming-", 6},
+    {"incoming-", 6, "/git"},
+    {"sed", 6, "/sed"},
+    {"st", 6, "ar"},
+    {"st", 6, "ranlib"},
+    {"st", 6, "strip"},
+    {"st", 6, "objcopy"},
+    {"rmeta", 6, "/rustc"},
+    {"rustc", 6},
+};
+
+/* These count only in a temporary directory. */
+static const struct template scratch_templates[] = {{"cc", 6}, {"Gm", 6}, {"sort", 6}, {"cg", 6}};
+
+void steady_names_free(struct steady_names *names)
+{
+    free(names->workspace);
+    free(names->run);
+    free(names->processes);
+    map_clear(&names->made_by_mktemp, NULL);
+}
+
+static void note_process(struct steady_names *names, int64_t pid, uint8_t state)
+{
+    if (!names->processes)
+        names->processes = allocate(PID_LIMIT);
+    if (pid > 0 && pid < PID_LIMIT)
+        names->processes[pid] = state;
+}
+
+void steady_names_note(struct steady_names *names, const json_t *event)
+{
+    if (!names->workspace && event_is(event, "start")) {
+        names->workspace = event_bytes(event, "workspace");
+        names->run = event_bytes(event, "run");
+    }
+    note_process(names, event_number(event, "pid"), event_is(event, "exit") ? EXITED : RUNNING);
+    note_process(names, event_number(event, "ppid"), RUNNING);
+    if (!ends_with(event_string(event, "exe"), "/mktemp") || !event_changes(event))
+        return;
+    AUTO_FREE char *path = event_bytes(event, "path");
+    const char *name = path_name(path);
+    if (names->made_by_mktemp.count < MOST_REMEMBERED && strlen(name) <= LONGEST_NAME)
+        map_put(&names->made_by_mktemp, name, strlen(name), names);
+}
+
+static size_t count_digits(const char *string)
+{
+    size_t count = 0;
+    while (isdigit((unsigned char)string[count]))
+        count++;
+    return count;
+}
+
+/* If `path` starts with `lead` and a number, writes both and gives the rest. */
+static const char *skip_numbered(const char *path, const char *lead, const char *stand_in, struct text *out)
+{
+    size_t digits = starts_with(path, lead) ? count_digits(path + strlen(lead)) : 0;
+    if (!digits)
+        return path;
+    text_format(out, "%s%s", lead, stand_in);
+    return path + strlen(lead) + digits;
+}
+
+void steady_path(const struct steady_names *names, const char *path, struct text *out)
+{
+    const char *inside = names->workspace && names->workspace[0] == '/' ? path_below(names->workspace, path) : NULL;
+
+    if (inside) {
+        text_add(out, *inside ? "$WORKSPACE/" : "$WORKSPACE");
+        path = inside;
+    } else if (starts_with(path, "/proc/")) {
+        path = skip_numbered(skip_numbered(path, "/proc/", "$PID", out), "/task/", "$TID", out);
+    } else {
+        path = skip_numbered(path, "/dev/pts/", "$N", out);
+    }
+    for (const char *found; names->run && *names->run && (found = strstr(path, names->run));) {
+        text_append(out, path, found - path);
+        text_add(out, "$RUN");
+        path = found + strlen(names->run);
+    }
+    text_add(out, path);
+}
+
+/* The alphabets of mkstemp and of Python's tempfile. */
+static size_t count_letters(const char *string)
+{
+    size_t count = 0;
+    while (isalnum((unsigned char)string[count]) || string[count] == '_')
+        count++;
+    return count;
+}
+
+/* Writes the name up to its suffix, and gives how much that was; or 0. */
+static size_t apply_templates(const struct template *table, size_t count, const json_t *event, const char *name,
+                              struct text *out)
+{
+    FOR_EACH(template, table, count) {
+        if (*name != *template->prefix || !starts_with(name, template->prefix) ||
+            count_letters(name + strlen(template->prefix)) != template->length ||
+            (template->user && !ends_with(event_string(event, "exe"), template->user)))
+            continue;
+        text_format(out, "%sXXXXXX", template->prefix);
+        return strlen(template->prefix) + template->length;
+    }
+    return 0;
+}
+
+/* Once the run is over, all its processes have exited. */
+static bool is_pid(const struct steady_names *names, const json_t *event, const char *digits)
+{
+    long pid = *digits == '0' ? 0 : strtol(digits, NULL, 10);
+    if (!names->processes || pid >= PID_LIMIT || names->processes[pid] == UNSEEN)
+        return false;
+    return names->processes[pid] == RUNNING || event_is(event, "end");
+}
+
+/* As in "pip-build-a1_bcdef" or "go-build123456". A plain word is taken for random only after a dot or a dash. */
+static bool may_be_random(const char *word, size_t length, bool separated)
+{
+    bool mixed = false;
+    for (size_t i = 1; i < length; i++)
+        mixed |= isdigit((unsigned char)word[i]) || isupper((unsigned char)word[i]);
+    return length >= SHORTEST_RANDOM && (mixed || (separated && length <= 10 && length % 2 == 0));
+}
+
+/* Word by word. Python writes a .pyc file under its name and an object's address. */
+static void guess_words(const struct steady_names *names, const json_t *event, const char *name, const char *end,
+                        bool scratch, struct text *out)
+{
+    for (const char *word = name; word < end;) {
+        size_t length = count_letters(word), stem = 0;
+        while (stem < length && !isdigit((unsigned char)word[stem]))
+            stem++;
+        bool numbered = stem < length && stem + count_digits(word + stem) == length;
+
+        if (numbered && is_pid(names, event, word + stem))
+            text_format(out, "%.*s$PID", (int)stem, word);
+        else if ((numbered && !stem && ends_with(text_string(out), ".pyc.")) ||
+                 (scratch && may_be_random(word, length, word > name)))
+            text_add(out, "XXXXXX");
+        else
+            text_append(out, word, length ? length : 1);
+        word += length ? length : 1;
+    }
+}
+
+static void guess_name(const struct steady_names *names, const json_t *event, const char *name, size_t length,
+                       struct text *out)
+{
+    const char *above = text_string(out);
+    bool scratch = equal(above, "/tmp/") || equal(above, "/var/tmp/") || equal(above, "/dev/shm/");
+    bool in_git = ends_with(above, ".git/"), below_tmp = scratch || ends_with(above, "/tmp/");
+
+    if (map_get(&names->made_by_mktemp, name, length)) {
+        text_add(out, "$MKTEMP");
+        return;
+    }
+    size_t done = apply_templates(templates, ARRAY_LEN(templates), event, name, out);
+    if (!done && below_tmp)
+        done = apply_templates(scratch_templates, ARRAY_LEN(scratch_templates), event, name, out);
+    if (!done && in_git) /* how `git init` tries whether links work */
+        done = apply_templates(&(struct template){"t", 6}, 1, event, name, out);
+    guess_words(names, event, name + done, name + length, scratch && !done, out);
+}
+
+void steady_guess(const struct steady_names *names, const json_t *event, const char *path, struct text *out)
+{
+    AUTO_TEXT struct text guess = {0};
+
+    while (*path) {
+        size_t length = strchrnul(path, '/') - path;
+        guess_name(names, event, path, length, &guess);
+        path += length;
+        if (*path)
+            text_append(&guess, path++, 1);
+    }
+    text_append(out, guess.data, guess.length);
+}
