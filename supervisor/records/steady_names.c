@@ -173,6 +173,13 @@ static void guess_words(const struct steady_names *names, const json_t *event, c
     }
 }
 
+/* Python tries its temporary directory by making a file of eight random letters. */
+static bool is_python_probe(const json_t *event, const char *name, size_t length)
+{
+    return length == 8 && count_letters(name) == length && !name[length] &&
+           starts_with(path_name(event_string(event, "exe")), "python");
+}
+
 static void guess_name(const struct steady_names *names, const json_t *event, const char *name, size_t length,
                        struct text *out)
 {
@@ -180,8 +187,8 @@ static void guess_name(const struct steady_names *names, const json_t *event, co
     bool scratch = equal(above, "/tmp/") || equal(above, "/var/tmp/") || equal(above, "/dev/shm/");
     bool in_git = ends_with(above, ".git/"), below_tmp = scratch || ends_with(above, "/tmp/");
 
-    if (map_get(&names->made_by_mktemp, name, length)) {
-        text_add(out, "$MKTEMP");
+    if (map_get(&names->made_by_mktemp, name, length) || (scratch && is_python_probe(event, name, length))) {
+        text_add(out, "XXXXXX");
         return;
     }
     size_t done = apply_templates(templates, ARRAY_LEN(templates), event, name, out);

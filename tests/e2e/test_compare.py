@@ -1,0 +1,74 @@
+"""picket compare."""
+import json
+
+from made_up import call, log
+
+JOB = """set -e
+echo 'int main(void){return 0;}' >m.c; cc -c m.c; ar rcD m.a m.o; sed -i s/0/1/ m.c
+rm $(mktemp) $(mktemp here.XXXXXX.txt); touch $(mktemp -d)/inside /tmp/$PICKET_RUN; echo kept >out.$$
+cat /proc/self/stat /proc/$$/task/$$/stat >/dev/null; git init -q; git add m.c; rm .git/index
+python3 -Sc 'import socket, tempfile
+tempfile.mkstemp(".py"); tempfile.mkdtemp(prefix="pip-build-")
+server = socket.create_server(("127.0.0.1", 0)); socket.create_connection(server.getsockname())'
+"""
+
+
+def compared(world, first, second, flags="--json"):
+    out = world.native(f"picket compare {flags} {world.write('a', first)} {world.write('b', second)}")
+    return json.loads(out) if flags else out
+
+
+def test_two_runs_of_one_job_do_not_differ(world):
+    for name in "a", "b":
+        world.write(f"{name}/job", JOB)
+        world.native(f"cd {name}; picket run -q --name {name} --audit-level files -- sh job")
+    assert world.native("picket compare a b") == "no differences"
+
+
+def test_real_differences_are_shown(world):
+    world.write("input", "")
+    world.native("picket run -q --name a --audit-level files -- sh -c 'cp /bin/true t; ./t; echo 1 >out; echo 1 >same'")
+    world.run(f"picket run -q --name b --audit-level files -- sh -c 'cp /bin/false t; echo 2 >out; echo 1 >same; "
+              f"cat input {world.outside}/canary >new; ./t'")
+    lines = [line.split("  xxh128:")[0] for line in world.native("picket compare a b").splitlines()]
+    assert lines[:3] == ["programs", "  ~ $WORKSPACE/t", "  + /usr/bin/cat"] and "  + $WORKSPACE/input" in lines
+    assert lines[lines.index("files changed"):] == [
+        "files changed", "  + $WORKSPACE/new", "  ~ $WORKSPACE/out", "  ~ $WORKSPACE/t",
+        "denials", f"  + openat {world.outside}/canary", "exit status", "  - 0", "  + 1"]
+
+
+def test_json_has_hosts_injections_and_digests(world):
+    def ending(digest):
+        return {"event": "end", "status": 0, "files": [{"path": "/f", "size": 1, "digest": digest}]}
+
+    result = compared(world, log(call("net", syscall="connect", host="a.test", addr="192.0.2.1", port=443), ending("one")),
+                      log(call(path="/g", change=True, errno="ENOSPC", injected="openat:error=ENOSPC"), ending("two")))
+    assert result["hosts"] == [{"in": "a", "name": "a.test:443"}] and not result["same"]
+    assert result["injections"] == [{"in": "b", "name": "[openat:error=ENOSPC] openat /g"}]
+    assert result["changed"] == [{"in": "both", "name": "/f", "digest_a": "one", "digest_b": "two"}]
+
+
+def test_ordinary_names_are_not_taken_for_chance(world):
+    numbered = [call(path=f"/srv/f{number}", pid=4100) for number in (4100, 4200)]
+    assert compared(world, log(*numbered), log(*[{**event, "pid": 4200} for event in numbered]))["same"]
+    first, second = ["/srv/strategy", "/srv/ccompile.c", "/srv/v1", "/tmp/one"], ["/srv/standard", "/srv/ccontrol.c", "/srv/v2", "/tmp/two"]
+    result = compared(world, log(*[call(path=path) for path in first]), log(*[call(path=path) for path in second]))
+    assert [entry["name"] for entry in result["read"]] == sorted(first + second)
+
+
+def test_what_one_run_did_not_log_is_not_compared(world):
+    logs = log(call(path="/f")), log(level="actions")
+    assert compared(world, *logs)["read"] is None
+    assert compared(world, *logs, flags="").startswith("no differences\nnot compared: files read;")
+
+
+def test_long_list_is_cut_and_counted(world):
+    result = compared(world, log(*[call(path=f"/srv/{index}.c", pid=99999) for index in range(10_500)]), log())
+    assert (len(result["read"]), result["omitted"]) == (10_000, 500)
+
+
+def test_hostile_name_stays_text_and_damage_comes_last(world):
+    world.write("a", log(call(path="/\n\x1b[2J")) + "junk\n")
+    world.write("b", log())
+    result = world.run("picket compare ./a ./b")
+    assert (result.status, result.out, result.err) == (125, "files read\n  - /\\x0a\\x1b[2J\n", "picket: ./a:4: this line is not JSON\n")

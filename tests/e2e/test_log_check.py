@@ -1,0 +1,56 @@
+"""picket log --check, and logs from before the chain."""
+import json
+import re
+
+import pytest
+from made_up import call, chained, log, start
+from world import SOURCE
+
+OLD = (SOURCE / "tests/e2e/data/chainless.jsonl").read_text()
+LINES = log(call(path="/a"), call(path="/b")).splitlines(True)
+
+
+def test_real_log_ends_in_the_digest_of_its_summary(world):
+    digest = re.search("digest is (.*)", world.run("picket run -- touch é").err)[1]
+    assert digest in world.native(f"picket log --check --digest {digest.upper()}")
+    other = world.run(f"picket log --check --digest {'0' * 64}")
+    assert (other.status, other.out) == (1, "") and digest in other.err
+
+
+@pytest.mark.parametrize("lines, number, cause", [
+    ([LINES[0], LINES[1].replace("/a", "/c"), *LINES[2:]], 2, "edited"),
+    ([LINES[0], LINES[2], LINES[1], LINES[3]], 2, "out of order"),
+    ([*LINES[:2], LINES[3]], 3, "out of order"),
+    (LINES[1:], 1, "out of order"),
+    (LINES[:3], 4, "end is missing"),
+    ([], 1, "end is missing"),
+    ([*LINES[:3], LINES[3][:-1]], 4, "cut short"),
+    ([*LINES, "junk\n"], 5, "not JSON"),
+    (list(chained([start(), {"event": "end", "status": 0}, call()])), 3, "after the end"),
+    (list(chained([call(), {"event": "end", "status": 0}])), 1, "one start"),
+    ([LINES[0], re.sub(',"chain":"\\w+"', "", LINES[1]), *LINES[2:]], 2, "no chain"),
+    ([OLD], 1, "no chain"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_tampering_is_named_by_its_line(world, lines, number, cause):
+    world.write(world.log, "".join(lines))
+    result = world.run(f"picket log --check {world.log}")
+    assert (result.status, result.out) == (1, "") and result.err.startswith(f"picket: {world.log}:{number}: ") and cause in result.err
+
+
+def test_live_run_is_not_yet_whole(world):
+    world.start(world.picket("echo; read -r")).stdout.readline()
+    result = world.run("picket log --check")
+    assert result.status == 1 and "has not ended" in result.err
+
+
+def test_chainless_log_opens_in_every_other_command(world):
+    data = world.write(world.outside / "table.csv", "")
+    world.write(world.home / ".local/state/picket/runs/20250304-100000-0badcafe/audit.jsonl", OLD.replace("/srv/data/table.csv", str(data)))
+    world.write(world.log, log(level="actions"))
+    assert json.loads(world.native("picket ls --json"))[0]["status"] == 2
+    assert len(world.native("picket log old").splitlines()) == 12
+    assert r"- $WORKSPACE/caf\xe9" in world.native(f"picket compare old {world.log}")
+    assert [line.split("  # WARNING")[0].strip() for line in world.native("picket learn old").splitlines()[1:]] == [
+        "files:", "read:", f'- "{data}"', "write:", '# - "/usr"', "unhide:", '# - "/.env"', "unguard:", '# - "/.envrc"',
+        "network:", "allow:", '- "192.0.2.7:5432"', '- "udp://[2001:db8::7]:123"', "process:", "# ptrace: true"]
+    assert world.native("picket rm old; picket ls") == ""
