@@ -20,14 +20,21 @@ bool conduct_covers(const struct conduct *conduct, enum topic topic)
 static void add(struct conduct *conduct, enum topic topic, const json_t *event, const char *lead, const char *path,
                 const char *digest)
 {
-    AUTO_TEXT struct text name = {0}, guess = {0};
+    AUTO_TEXT struct text name = {0}, unnamed = {0}, unnumbered = {0};
+    size_t skip = strlen(lead);
 
     text_add(&name, lead);
-    text_add(&guess, lead);
     steady_path(&conduct->names, path, &name);
-    steady_guess(&conduct->names, event, name.data + strlen(lead), &guess);
-    if (name.length)
-        facts_add(conduct->facts, &(struct fact){topic, conduct->side, name.data, guess.data, digest});
+    text_add(&unnamed, lead);
+    steady_temporaries(&conduct->names, event, name.data + skip, &unnamed);
+    text_add(&unnumbered, lead);
+    steady_pids(&conduct->names, event, unnamed.data + skip, &unnumbered);
+    struct fact fact = {topic,
+                        conduct->side,
+                        {name.data, equal(unnamed.data, name.data) ? "" : unnamed.data,
+                         equal(unnumbered.data, unnamed.data) ? "" : unnumbered.data},
+                        digest};
+    facts_add(conduct->facts, &fact);
 }
 
 /* `holder` is the event, or an entry of its `files`. */

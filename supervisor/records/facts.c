@@ -11,9 +11,6 @@ enum { FIRST_SIZE = 1024, MOST_NAMED = 10000, MOST_BYTES = 8 << 20 };
 /* The low bits of a slot, for side 0; side 1's are the next higher. */
 enum { SEEN = 1, HAS_DIGEST = 4, MARK_BITS = 4, MARKS = (1 << MARK_BITS) - 1, BOTH = 3 };
 
-/* Keeps a name apart from a guess that reads the same. */
-enum form { AS_NAME, AS_GUESS };
-
 int facts_open(struct facts *facts, struct error *error)
 {
     const char *given = getenv("TMPDIR"), *directory = given && given[0] == '/' ? given : "/tmp";
@@ -72,11 +69,9 @@ static bool both_have(const struct facts *facts, uint64_t hash, unsigned what)
     return (*find(facts, hash) & wanted) == wanted;
 }
 
-static uint64_t hash_of(const struct facts *facts, const struct fact *fact, enum form form)
+static uint64_t hash_of(const struct facts *facts, const struct fact *fact, const char *form)
 {
-    const char *string = form == AS_NAME ? fact->name : fact->guess;
-    bool distinct = form == AS_GUESS && !equal(fact->name, fact->guess);
-    return XXH3_64bits_withSeed(string, strlen(string), facts->seed + 2 * (uint64_t)fact->topic + distinct);
+    return XXH3_64bits_withSeed(form, strlen(form), facts->seed + fact->topic);
 }
 
 static uint64_t with_digest(uint64_t hash, const struct fact *fact)
@@ -84,22 +79,30 @@ static uint64_t with_digest(uint64_t hash, const struct fact *fact)
     return XXH3_64bits_withSeed(fact->digest, strlen(fact->digest), hash);
 }
 
-static bool mark_form(struct facts *facts, const struct fact *fact, enum form form)
+static bool mark_form(struct facts *facts, const struct fact *fact, const char *form)
 {
     uint64_t hash = hash_of(facts, fact, form);
     bool fresh = mark(facts, hash, (*fact->digest ? SEEN | HAS_DIGEST : SEEN) << fact->side);
     return *fact->digest ? mark(facts, with_digest(hash, fact), SEEN << fact->side) : fresh;
 }
 
+static void write_string(FILE *file, const char *string)
+{
+    fwrite_unlocked(string, strlen(string) + 1, 1, file);
+}
+
 void facts_add(struct facts *facts, const struct fact *fact)
 {
-    bool guessed = !equal(fact->name, fact->guess), fresh = mark_form(facts, fact, AS_NAME);
+    bool fresh = false;
 
-    if (guessed)
-        fresh |= mark_form(facts, fact, AS_GUESS);
-    if (fresh)
-        fprintf(facts->names, "%d%d%s%c%s%c%s%c", fact->topic, fact->side, fact->name, 0, guessed ? fact->guess : "", 0,
-                fact->digest, 0);
+    FOR_EACH(form, fact->forms, FORMS)
+        fresh |= **form && mark_form(facts, fact, *form);
+    if (!fresh)
+        return;
+    putc_unlocked(fact->topic * SIDES + fact->side, facts->names);
+    write_string(facts->names, fact->digest);
+    FOR_EACH(form, fact->forms, FORMS)
+        write_string(facts->names, *form);
 }
 
 static void note(struct differences *found, const struct fact *fact, const char *name, bool on_both)
@@ -123,32 +126,42 @@ static void note(struct differences *found, const struct fact *fact, const char 
 
 static void judge(const struct facts *facts, const struct fact *fact, struct differences *found)
 {
-    enum form form = both_have(facts, hash_of(facts, fact, AS_NAME), SEEN) ? AS_NAME : AS_GUESS;
-    uint64_t hash = hash_of(facts, fact, form);
-
-    if (!both_have(facts, hash, SEEN))
-        note(found, fact, fact->name, false);
-    else if (*fact->digest && both_have(facts, hash, HAS_DIGEST) && !both_have(facts, with_digest(hash, fact), SEEN))
-        note(found, fact, form == AS_NAME ? fact->name : fact->guess, true);
+    FOR_EACH(form, fact->forms, FORMS) {
+        uint64_t hash = hash_of(facts, fact, *form);
+        if (!**form || !both_have(facts, hash, SEEN))
+            continue;
+        if (*fact->digest && both_have(facts, hash, HAS_DIGEST) && !both_have(facts, with_digest(hash, fact), SEEN))
+            note(found, fact, *form, true);
+        return;
+    }
+    note(found, fact, fact->forms[0], false);
 }
 
-static bool read_string(FILE *file, struct text *string)
+/* The fact's strings are kept in `strings`. */
+static bool read_fact(FILE *file, struct text strings[1 + FORMS], struct fact *fact)
 {
-    return getdelim(&string->data, &string->capacity, '\0', file) > 0;
+    int head = getc_unlocked(file);
+
+    FOR_EACH(string, strings, 1 + FORMS)
+        if (head == EOF || getdelim(&string->data, &string->capacity, '\0', file) <= 0)
+            return false;
+    *fact = (struct fact){head / SIDES, head % SIDES, .digest = strings[0].data};
+    for (int form = 0; form < FORMS; form++)
+        fact->forms[form] = strings[1 + form].data;
+    return true;
 }
 
 int facts_differ(struct facts *facts, struct differences found[TOPICS], struct error *error)
 {
-    AUTO_TEXT struct text head = {0}, guess = {0}, digest = {0};
+    struct text strings[1 + FORMS] = {0};
     FILE *file = facts->names;
 
     if (fflush(file) != 0 || ferror(file) || fseeko(file, 0, SEEK_SET) < 0)
         return FAIL(error, "cannot write a temporary file: %s; set TMPDIR to where there is room", strerror(errno));
-    while (read_string(file, &head) && read_string(file, &guess) && read_string(file, &digest)) {
-        const char *name = head.data + 2;
-        struct fact fact = {head.data[0] - '0', head.data[1] - '0', name, *guess.data ? guess.data : name, digest.data};
+    for (struct fact fact; read_fact(file, strings, &fact);)
         judge(facts, &fact, &found[fact.topic]);
-    }
+    FOR_EACH(string, strings, ARRAY_LEN(strings))
+        text_free(string);
     return ferror(file) ? FAIL(error, "cannot read a temporary file: %s", strerror(errno)) : 0;
 }
 

@@ -8,14 +8,14 @@
 
 enum topic { TOPIC_PROGRAMS, TOPIC_READ, TOPIC_CHANGED, TOPIC_HOSTS, TOPIC_DENIALS, TOPIC_INJECTIONS, TOPICS };
 
-enum { SIDES = 2 };
+enum { SIDES = 2, FORMS = 3 };
 
-/* The other run did the same if it has the same `name`, or failing that the same `guess`. */
+/* The other run did the same if it shares any form of the name. */
 struct fact {
     enum topic topic;
     int side;
-    const char *name, *guess;
-    const char *digest; /* of the content, or "" */
+    const char *forms[FORMS]; /* the name, then ever looser ones; "" where there is none */
+    const char *digest;       /* of the content, or "" */
 };
 
 struct facts {

@@ -152,20 +152,11 @@ static bool may_be_random(const char *word, size_t length, bool separated)
     return length >= SHORTEST_RANDOM && (mixed || (separated && length <= 10 && length % 2 == 0));
 }
 
-/* Word by word. Python writes a .pyc file under its name and an object's address. */
-static void guess_words(const struct steady_names *names, const json_t *event, const char *name, const char *end,
-                        bool scratch, struct text *out)
+static void replace_random_words(const char *name, const char *end, struct text *out)
 {
     for (const char *word = name; word < end;) {
-        size_t length = count_letters(word), stem = 0;
-        while (stem < length && !isdigit((unsigned char)word[stem]))
-            stem++;
-        bool numbered = stem < length && stem + count_digits(word + stem) == length;
-
-        if (numbered && is_pid(names, event, word + stem))
-            text_format(out, "%.*s$PID", (int)stem, word);
-        else if ((numbered && !stem && ends_with(text_string(out), ".pyc.")) ||
-                 (scratch && may_be_random(word, length, word > name)))
+        size_t length = count_letters(word);
+        if (may_be_random(word, length, word > name))
             text_add(out, "XXXXXX");
         else
             text_append(out, word, length ? length : 1);
@@ -180,35 +171,66 @@ static bool is_python_probe(const json_t *event, const char *name, size_t length
            starts_with(path_name(event_string(event, "exe")), "python");
 }
 
-static void guess_name(const struct steady_names *names, const json_t *event, const char *name, size_t length,
-                       struct text *out)
+static bool out_ends_with(const struct text *out, const char *suffix)
 {
-    const char *above = text_string(out);
-    bool scratch = equal(above, "/tmp/") || equal(above, "/var/tmp/") || equal(above, "/dev/shm/");
-    bool in_git = ends_with(above, ".git/"), below_tmp = scratch || ends_with(above, "/tmp/");
+    size_t length = strlen(suffix);
+    return out->length >= length && memcmp(out->data + out->length - length, suffix, length) == 0;
+}
 
+/* `scratch` is whether the name lies directly in a temporary directory. `out` ends with the directory that it is in. */
+static void replace_name(const struct steady_names *names, const json_t *event, const char *name, size_t length,
+                         bool scratch, struct text *out)
+{
     if (map_get(&names->made_by_mktemp, name, length) || (scratch && is_python_probe(event, name, length))) {
         text_add(out, "XXXXXX");
         return;
     }
     size_t done = apply_templates(templates, ARRAY_LEN(templates), event, name, out);
-    if (!done && below_tmp)
+    if (!done && (scratch || out_ends_with(out, "/tmp/")))
         done = apply_templates(scratch_templates, ARRAY_LEN(scratch_templates), event, name, out);
-    if (!done && in_git) /* how `git init` tries whether links work */
+    if (!done && out_ends_with(out, ".git/")) /* how `git init` tries whether links work */
         done = apply_templates(&(struct template){"t", 6}, 1, event, name, out);
-    guess_words(names, event, name + done, name + length, scratch && !done, out);
+    if (scratch && !done)
+        replace_random_words(name, name + length, out);
+    else
+        text_append(out, name + done, length - done);
 }
 
-void steady_guess(const struct steady_names *names, const json_t *event, const char *path, struct text *out)
+void steady_temporaries(const struct steady_names *names, const json_t *event, const char *path, struct text *out)
 {
-    AUTO_TEXT struct text guess = {0};
+    const char *scratch = starts_with(path, "/tmp/") ? path + strlen("/tmp/")
+                          : starts_with(path, "/var/tmp/") || starts_with(path, "/dev/shm/")
+                              ? path + strlen("/var/tmp/")
+                              : NULL;
 
     while (*path) {
         size_t length = strchrnul(path, '/') - path;
-        guess_name(names, event, path, length, &guess);
+        replace_name(names, event, path, length, path == scratch, out);
         path += length;
         if (*path)
-            text_append(&guess, path++, 1);
+            text_append(out, path++, 1);
     }
-    text_append(out, guess.data, guess.length);
+    /* Python writes a .pyc file under its name and an object's address. */
+    const char *dot = strrchr(text_string(out), '.');
+    if (dot && dot[1] && !dot[1 + count_digits(dot + 1)] && dot - out->data > 4 && starts_with(dot - 4, ".pyc")) {
+        text_resize(out, dot + 1 - out->data);
+        text_add(out, "XXXXXX");
+    }
+}
+
+/* A pid ends its word, and only letters come before it there. */
+void steady_pids(const struct steady_names *names, const json_t *event, const char *path, struct text *out)
+{
+    const char *copied = path;
+
+    for (const char *digits = path; (digits = strpbrk(digits, "0123456789"));) {
+        size_t length = count_digits(digits), rest = count_letters(digits);
+        if ((length == rest || digits[length] == '_') && is_pid(names, event, digits)) {
+            text_append(out, copied, digits - copied);
+            text_add(out, "$PID");
+            copied = digits + length;
+        }
+        digits += digits[length] == '_' ? length : rest;
+    }
+    text_add(out, copied);
 }

@@ -18,5 +18,6 @@ void steady_names_note(struct steady_names *names, const json_t *event);
 /* Appends the path without what is sure to be chance: the workspace's place, the run's id, and pids in /proc. */
 void steady_path(const struct steady_names *names, const char *path, struct text *out);
 
-/* Appends what steady_path() gave, without what only looks like chance: temporary names, and pids in names. */
-void steady_guess(const struct steady_names *names, const json_t *event, const char *path, struct text *out);
+/* These go on from there, and take out what only looks like chance: temporary names, and then pids in names. */
+void steady_temporaries(const struct steady_names *names, const json_t *event, const char *path, struct text *out);
+void steady_pids(const struct steady_names *names, const json_t *event, const char *path, struct text *out);

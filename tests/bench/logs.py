@@ -21,7 +21,8 @@ def events(count: int, side: int) -> Iterator[Event]:
     yield start(workspace)
     for index in range(count - 2):
         pid = 1000 + 500_000 * side + index // 100 % 400_000
-        who, turn = {"pid": pid, "tid": pid}, index % 100
+        who: Event = {"pid": pid, "tid": pid}
+        turn = index % 100
         path = f"{workspace}/src/module{index // 1000}/file{index}{'b' * (side and index % 1000 == 50)}.c"
         if turn == 0:
             yield call("exec", **who, syscall="execve", path="/usr/bin/tool", argv=["tool", "-c", path], digest=f"xxh128:{0:032x}")

@@ -56,6 +56,14 @@ def test_ordinary_names_are_not_taken_for_chance(world):
     assert [entry["name"] for entry in result["read"]] == sorted(first + second)
 
 
+def test_chance_is_seen_through_where_a_pid_is_also_an_ordinary_number(world):
+    def run(pid, chance):
+        paths = [f"/srv/objects/e8/tmp_obj_{chance}", f"/srv/m.cpython-311.pyc.14{pid}000", f"/tmp/tmp.{chance}abcd/out.{pid}"]
+        return log(*[call(path=path, pid=pid, change=True) for path in paths])
+
+    assert compared(world, run(8, "NOq53c"), run(31, "ermDqL"))["changed"] == []
+
+
 def test_what_one_run_did_not_log_is_not_compared(world):
     logs = log(call(path="/f")), log(level="actions")
     assert compared(world, *logs)["read"] is None
