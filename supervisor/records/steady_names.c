@@ -4,7 +4,13 @@
 
 #include "sysemu/base/path.h"
 
-enum { PID_LIMIT = 4 * 1024 * 1024, MOST_REMEMBERED = 50000, LONGEST_NAME = 255, SHORTEST_RANDOM = 6 };
+enum {
+    PID_LIMIT = 4 * 1024 * 1024,
+    MOST_REMEMBERED = 50000,
+    LONGEST_NAME = 255,
+    SHORTEST_RANDOM = 6,
+    SHORTEST_HASH = 38
+};
 enum { UNSEEN, RUNNING, EXITED };
 
 /* A name that is `prefix`, then `length` random letters, then nothing or a suffix. */
@@ -35,6 +41,8 @@ templates[] = {
     {"st", 6, "objcopy"},
     {"rmeta", 6, "/rustc"},
     {"rustc", 6},
+    {"refs_", 6, "/git"},
+    {"packs_", 6, "/git"},
 };
 
 /* These count only in a temporary directory. */
@@ -164,6 +172,20 @@ static void replace_random_words(const char *name, const char *end, struct text 
     }
 }
 
+/* A commit holds its time, so the hashes that name git's objects and packs are never the same twice. */
+static bool replace_hash(const char *name, size_t length, struct text *out)
+{
+    for (size_t at = 0, digits; at < length; at += digits + 1) {
+        digits = strspn(name + at, "0123456789abcdef");
+        if (digits < SHORTEST_HASH && !(digits == 2 && length == 2))
+            continue;
+        text_format(out, "%.*s%s%.*s", (int)at, name, length == 2 ? "XX" : "XXXXXX", (int)(length - at - digits),
+                    name + at + digits);
+        return true;
+    }
+    return false;
+}
+
 /* Python tries its temporary directory by making a file of eight random letters. */
 static bool is_python_probe(const json_t *event, const char *name, size_t length)
 {
@@ -202,10 +224,12 @@ void steady_temporaries(const struct steady_names *names, const json_t *event, c
                           : starts_with(path, "/var/tmp/") || starts_with(path, "/dev/shm/")
                               ? path + strlen("/var/tmp/")
                               : NULL;
+    const char *objects = strstr(path, ".git/objects/");
 
     while (*path) {
         size_t length = strchrnul(path, '/') - path;
-        replace_name(names, event, path, length, path == scratch, out);
+        if (!objects || path < objects || !replace_hash(path, length, out))
+            replace_name(names, event, path, length, path == scratch, out);
         path += length;
         if (*path)
             text_append(out, path++, 1);

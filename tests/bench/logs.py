@@ -72,7 +72,8 @@ def main() -> int:
         for name, arguments in commands.items():
             seconds, processor, memory = measure([picket, *name.split(), *arguments])
             # Processor time, so that a busy machine fails nothing.
-            missed = processor > SECONDS_PER_MILLION * millions or memory > MEMORY_LIMIT_MIB * millions
+            read = millions * (len(logs) if name == "compare" else 1)
+            missed = processor > SECONDS_PER_MILLION * read or memory > MEMORY_LIMIT_MIB * millions
             print(f"{name:12} {seconds:8.2f} {processor:10.2f} {memory:6.0f}{'  over the limit' if missed else ''}", flush=True)
             over |= missed
     return int(over)

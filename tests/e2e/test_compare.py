@@ -58,7 +58,8 @@ def test_ordinary_names_are_not_taken_for_chance(world):
 
 def test_chance_is_seen_through_where_a_pid_is_also_an_ordinary_number(world):
     def run(pid, chance):
-        paths = [f"/srv/objects/e8/tmp_obj_{chance}", f"/srv/m.cpython-311.pyc.14{pid}000", f"/tmp/tmp.{chance}abcd/out.{pid}"]
+        paths = [f"/srv/objects/e8/tmp_obj_{chance}", f"/srv/m.cpython-311.pyc.14{pid}000", f"/tmp/tmp.{chance}abcd/out.{pid}",
+                 f"/srv/.git/objects/{pid:02x}/{pid:038x}", f"/srv/.git/objects/pack/.tmp-{pid}-pack-{pid:040x}.idx"]
         return log(*[call(path=path, pid=pid, change=True) for path in paths])
 
     assert compared(world, run(8, "NOq53c"), run(31, "ermDqL"))["changed"] == []
