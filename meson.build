@@ -27,12 +27,15 @@ subdir('profiles')
 subdir('filters')
 subdir('supervisor')
 subdir('supervisor/gateway')
+subdir('supervisor/unwind')
 
 picket = executable('picket', supervisor_sources, arch_sources, compiled_filters,
   include_directories: root, dependencies: supervisor_dependencies, link_with: filters, install: true)
 # A program of its own keeps OpenSSL and libevent off the start-up path of runs that need neither.
 executable('picket-gateway', gateway_main,
   include_directories: root, dependencies: gateway_dependencies, link_with: gateway, install: true)
+executable('picket-unwind', unwind_sources,
+  include_directories: root, dependencies: unwind_dependencies, link_with: sysemu, install: true)
 
 if get_option('tests')
   subdir('tests')

@@ -11,6 +11,8 @@ static const char usage[] =
     "\n"
     "  run [OPTION...] [--] COMMAND [ARG...]   run COMMAND confined\n"
     "  profile list | show NAME | check FILE   list, print or validate profiles\n"
+    "  why [OPTION...] read|write|connect X    say whether a run would be allowed that, and why\n"
+    "  report [RUN] -o FILE                    write an HTML report of a run\n"
     "  doctor [--json]                         say what this host offers, and what is weaker here\n"
     "  ls [--json]                             list the recorded runs\n"
     "  rm RUN...                               delete their records\n"
@@ -47,6 +49,8 @@ int main(int argc, char **argv)
     }
     if (equal(argv[1], "run"))
         return command_run(argv + 1);
+    if (equal(argv[1], "why"))
+        return command_why(argv + 1);
     if (equal(argv[1], "doctor"))
         return command_doctor(argv + 1);
     if (equal(argv[1], "profile"))
@@ -61,6 +65,8 @@ int main(int argc, char **argv)
         return command_compare(argv + 1);
     if (equal(argv[1], "learn"))
         return command_learn(argv + 1);
+    if (equal(argv[1], "report"))
+        return command_report(argv + 1);
     if (equal(argv[1], "--version"))
         return print_result("picket " PICKET_VERSION "\n");
     if (among("--help -h help", argv[1], strlen(argv[1])))

@@ -4,6 +4,7 @@
 #include "sysemu/base/text.h"
 
 int command_run(char **argv);
+int command_why(char **argv);
 int command_doctor(char **argv);
 int command_profile(char **argv);
 int command_ls(char **argv);
@@ -11,6 +12,7 @@ int command_rm(char **argv);
 int command_log(char **argv);
 int command_compare(char **argv);
 int command_learn(char **argv);
+int command_report(char **argv);
 
 /* Prints "picket: MESSAGE", and returns EXIT_PICKET. */
 int report_error(const struct error *error);
