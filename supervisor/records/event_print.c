@@ -59,7 +59,7 @@ static void print_list(struct screen *screen, const char *before, const json_t *
     for (size_t i = 0; i < json_array_size(list); i++) {
         AUTO_FREE char *item = event_word(event, field, i);
         text_add(&screen->text, i ? ", " : "");
-        screen_text(screen, item);
+        screen_text(screen, *item ? item : "\"\"");
     }
     text_add(&screen->text, after);
 }
@@ -90,7 +90,6 @@ static void print_target(struct screen *screen, const json_t *event)
 static void print_outcome(struct screen *screen, const json_t *event)
 {
     print_number(screen, " = ", event, "result");
-    print_word(screen, " = ", event, "result");
     print_number(screen, " = ", event, "status");
     print_remark(screen, event_is_denial(event) ? RED : YELLOW, " = ", event_string(event, "errno"), "");
     print_word(screen, " via ", event, "upstream");
@@ -116,7 +115,6 @@ static void print_stack(struct screen *screen, const json_t *stack)
         print_word(screen, " in ", frame, "module");
         if (json_is_integer(offset))
             text_format(&screen->text, " +0x%llx", (unsigned long long)json_integer_value(offset));
-        print_word(screen, " +", frame, "offset");
         screen_colour(screen, PLAIN);
         screen_end_line(screen);
     }

@@ -242,7 +242,7 @@ void steady_temporaries(const struct steady_names *names, const json_t *event, c
     }
 }
 
-/* A pid ends its word, and only letters come before it there. */
+/* A pid is the first number in its word, and ends it or comes before an underscore. */
 void steady_pids(const struct steady_names *names, const json_t *event, const char *path, struct text *out)
 {
     const char *copied = path;

@@ -58,6 +58,14 @@ def test_real_log_has_only_what_the_schema_names(world, port):
     assert f'- "GET b.test:{port}/no"' in world.native("picket learn")
 
 
+def test_fullest_log_has_only_what_the_schema_names(world):
+    world.run(world.picket(r"cat $OUT/canary $'\xe9'; echo >full", "--audit-level all --stacks --inject openat:error=ENOSPC:path=full"))
+    events = world.events()
+    assert faults(events) == [] and {"args", "result", "stack", "stack_id", "injected"} <= set().union(*events)
+    assert re.search(r"openat\(.*full.* = ENOSPC \(injected: ", world.native("picket log"))
+    assert "\n    at " in world.native("picket log --denied")
+
+
 def test_schema_names_every_field_of_the_manual():
     rows = (SOURCE / "docs/audit-log.md").read_text().split("## Format 1")[1].split("\n## ")[0]
     named = {name for cell in re.findall(r"(?m)^\| (`.*?) \|", rows) for name in re.findall(r"`(\w+)`", cell)}
