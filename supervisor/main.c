@@ -14,6 +14,11 @@ static const char usage[] =
     "  why [OPTION...] read|write|connect X    say whether a run would be allowed that, and why\n"
     "  report [RUN] -o FILE                    write an HTML report of a run\n"
     "  doctor [--json]                         say what this host offers, and what is weaker here\n"
+    "  ls [--json]                             list the recorded runs\n"
+    "  rm RUN...                               delete their records\n"
+    "  log [OPTION...] [RUN]                   show, follow or check an audit log\n"
+    "  compare [--json] RUN RUN                show how two runs differed\n"
+    "  learn [RUN]                             draft the profile that allows what was denied\n"
     "  --version\n"
     "\n"
     "`picket run --help` lists the options.\n";
@@ -50,6 +55,16 @@ int main(int argc, char **argv)
         return command_doctor(argv + 1);
     if (equal(argv[1], "profile"))
         return command_profile(argv + 1);
+    if (equal(argv[1], "ls"))
+        return command_ls(argv + 1);
+    if (equal(argv[1], "rm"))
+        return command_rm(argv + 1);
+    if (equal(argv[1], "log"))
+        return command_log(argv + 1);
+    if (equal(argv[1], "compare"))
+        return command_compare(argv + 1);
+    if (equal(argv[1], "learn"))
+        return command_learn(argv + 1);
     if (equal(argv[1], "report"))
         return command_report(argv + 1);
     if (equal(argv[1], "--version"))

@@ -7,6 +7,11 @@ int command_run(char **argv);
 int command_why(char **argv);
 int command_doctor(char **argv);
 int command_profile(char **argv);
+int command_ls(char **argv);
+int command_rm(char **argv);
+int command_log(char **argv);
+int command_compare(char **argv);
+int command_learn(char **argv);
 int command_report(char **argv);
 
 /* Prints "picket: MESSAGE", and returns EXIT_PICKET. */
