@@ -60,7 +60,7 @@ int audit_open(struct audit *audit, const struct policy *policy, const char *sta
     if (result < 0)
         return FAIL(error, "cannot keep this run's record in %s: %s; set XDG_STATE_HOME to a writable directory", state,
                     strerror(-result));
-    flock(audit->record, LOCK_EX | LOCK_NB); /* this tells readers that the run is live */
+    flock(audit->record, LOCK_EX); /* this tells readers that the run is live */
     if (!copy)
         return 0;
     audit->copy = open(copy, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0600);
@@ -84,21 +84,8 @@ void audit_close(struct audit *audit)
     close_fd(&audit->copy);
     free(audit->id);
     free(audit->path);
-    free(audit->unlogged);
     map_clear(&audit->programs, free);
     summary_free(&audit->summary);
-}
-
-/* A secret can reach a command line only by the user's own hand, and must not go on from there into the log. */
-static void add_command(const struct audit *audit, struct text *line, const struct text *argv)
-{
-    AUTO_TEXT struct text copy = {0};
-    if (!argv->length)
-        return;
-    text_append(&copy, argv->data, argv->length);
-    FOR_EACH(value, audit->unlogged, audit->unlogged_count)
-        text_replace(&copy, *value, "(not logged)");
-    add_list(line, "argv", &copy);
 }
 
 /* One write for each line, so that a supervisor that is killed leaves every event that it had answered. */
@@ -125,7 +112,7 @@ static void emit(struct audit *audit, const char *event, const struct text *fiel
 
 void audit_start(struct audit *audit, const struct run_facts *facts)
 {
-    AUTO_TEXT struct text fields = {0}, command = {0};
+    AUTO_TEXT struct text fields = {0}, command = {0}, policy = {0};
     struct stat copy, stream;
 
     /* An old log gives way only now that the run is sure to start. A file that is a standard stream is not ours. */
@@ -135,8 +122,10 @@ void audit_start(struct audit *audit, const struct run_facts *facts)
     if (!shared && ftruncate(audit->copy, 0) < 0)
         die("--audit: cannot empty the file: %s", strerror(errno));
 
-    if (!shared)
-        flock(audit->copy, LOCK_EX | LOCK_NB);
+    /* A reader may hold it for an instant, and another run for good. */
+    for (int tries = 0; !shared && flock(audit->copy, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK && tries < 10;
+         tries++)
+        usleep(1000);
 
     for (char **word = facts->command; *word; word++)
         text_append(&command, *word, strlen(*word) + 1);
@@ -144,14 +133,15 @@ void audit_start(struct audit *audit, const struct run_facts *facts)
     add_string(&fields, "version", PICKET_VERSION);
     add_string(&fields, "run", audit->id);
     add_string(&fields, "name", facts->name);
-    add_command(audit, &fields, &command);
+    add_list(&fields, "argv", &command);
     add_string(&fields, "workspace", facts->workspace);
     add_number(&fields, "uid", getuid());
     add_string(&fields, "trap", trap_name(facts->trap));
     add_number(&fields, "landlock", facts->host->landlock);
     findings_print_json(facts->host, facts->trap, &fields);
-    text_add(&fields, ",\"policy\":");
-    policy_print_json(facts->policy, false, &fields);
+    policy_print_json(facts->policy, false, &policy);
+    conceal(&policy);
+    text_format(&fields, ",\"policy\":%s", policy.data);
     emit(audit, "start", &fields);
 }
 
@@ -196,7 +186,7 @@ void audit_call(struct audit *audit, const struct call *call, long result)
     add_string(&fields, "path", event->path);
     add_string(&fields, "new_path", event->new_path);
     text_add(&fields, event->changes && event->kind == EVENT_FILE ? ",\"change\":true" : "");
-    add_command(audit, &fields, &event->argv);
+    add_list(&fields, "argv", &event->argv);
     if (event->argv.length) /* it has run, so this is the tracer */
         add_string(&fields, "digest", digest_program(&audit->programs, event->program).string);
     add_string(&fields, "protocol", event->protocol);

@@ -20,10 +20,8 @@ struct stamp {
 struct audit {
     enum audit_level level;
     char *id;
-    char *path;            /* of the run's record */
-    int record, copy;      /* the copy is --audit's, or -1 */
-    const char **unlogged; /* values that are cut from command lines; set before the start */
-    size_t unlogged_count;
+    char *path;       /* of the run's record */
+    int record, copy; /* the copy is --audit's, or -1 */
 
     _Atomic bool launched; /* until the command's exec, the guest is Picket's own code */
 

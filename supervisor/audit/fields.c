@@ -2,6 +2,22 @@
 
 #include "sysemu/base/escape.h"
 
+static struct {
+    const char **values;
+    size_t count;
+} concealed;
+
+void fields_conceal(const char *value)
+{
+    *APPEND(concealed.values, concealed.count) = value;
+}
+
+void conceal(struct text *text)
+{
+    FOR_EACH(value, concealed.values, concealed.count)
+        text_replace(text, *value, "(not logged)");
+}
+
 static void add_name(struct text *line, const char *name)
 {
     text_add(line, ",\"");
@@ -17,8 +33,15 @@ void add_number(struct text *line, const char *name, long number)
 
 void add_string(struct text *line, const char *name, const char *string)
 {
+    AUTO_TEXT struct text copy = {0};
+
     if (!string || !*string)
         return;
+    if (concealed.count) {
+        text_add(&copy, string);
+        conceal(&copy);
+        string = copy.data;
+    }
     add_name(line, name);
     escape_json(line, string);
     if (is_utf8(string))
@@ -30,6 +53,12 @@ void add_string(struct text *line, const char *name, const char *string)
 
 void add_list(struct text *line, const char *name, const struct text *strings)
 {
+    AUTO_TEXT struct text copy = {0};
+    if (concealed.count && strings->length) {
+        text_append(&copy, strings->data, strings->length);
+        conceal(&copy);
+        strings = &copy;
+    }
     const char *start = text_string(strings), *end = start + strings->length;
     bool exact = true;
 

@@ -149,7 +149,9 @@ static int add_setting(struct policy *policy, const struct given *given, const s
     const struct flag *flag = given->flag;
     const char *sign = flag->meaning == KEY_ENV_PASS ? strchr(given->value, '=') : NULL;
     AUTO_FREE char *value = sign ? copy_bytes(given->value, sign - given->value) : copy_string(given->value);
-    bool quoted = flag->takes_value && flag->meaning != KEY_PROXY; /* that may hold a password */
+    /* A proxy's URL may hold a password, and a mistaken --secret NAME=VALUE its value. */
+    bool quoted =
+        flag->takes_value && flag->meaning != KEY_PROXY && !(flag->meaning == KEY_SECRET && strchr(value, '='));
     AUTO_FREE char *origin = format_string("--%s%s%s", flag->name, quoted ? " " : "", quoted ? value : "");
     struct source source = {origin, user->cwd, user->home, false};
 

@@ -66,7 +66,7 @@ static int prepare(struct run *run, struct error *error)
         egress_start(&run->egress, &options->policy, error) < 0)
         return -1;
     run->environment = environment_build(&options->policy, run->user.home, run->workspace, run->audit.id);
-    egress_furnish(&run->egress, options->command, &run->environment, &overlays, &run->audit);
+    egress_furnish(&run->egress, options->command, &run->environment, &overlays);
     overlays_add(&overlays, DENIALS_PATH);
     environment_set(&run->environment, "PICKET_DENIALS", DENIALS_PATH);
     struct boundary_request request = {&options->policy, &run->user,  run->workspace, run->audit.id,

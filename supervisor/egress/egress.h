@@ -32,7 +32,7 @@ int egress_start(struct egress *egress, const struct policy *policy, struct erro
 
 /* Gives the guest its stand-ins and its trust, and takes from it every value that it must not have. */
 void egress_furnish(const struct egress *egress, char **command, struct environment *environment,
-                    struct overlays *overlays, struct audit *audit);
+                    struct overlays *overlays);
 
 /* Starts the thread that answers queries and logs what the gateway reports. Call once the log has its start. */
 int egress_listen(struct egress *egress, struct resolver *resolver, struct audit *audit, struct error *error);

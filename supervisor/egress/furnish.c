@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "supervisor/audit/fields.h"
 #include "supervisor/egress/trust_files.h"
 #include "sysemu/net/proxy.h"
 
@@ -41,14 +42,14 @@ static void warn_of_argument(const struct held_secret *secret, char **command)
 }
 
 void egress_furnish(const struct egress *egress, char **command, struct environment *environment,
-                    struct overlays *overlays, struct audit *audit)
+                    struct overlays *overlays)
 {
     FOR_EACH(variable, environment->items, environment->count)
         launder(egress, variable);
     FOR_EACH(secret, egress->secrets.items, egress->secrets.count) {
         environment_set(environment, secret->name, secret->stand_in.data);
         if (secret->value.length >= SHORTEST_SOUGHT) {
-            *APPEND(audit->unlogged, audit->unlogged_count) = secret->value.data;
+            fields_conceal(secret->value.data);
             warn_of_argument(secret, command);
         }
     }

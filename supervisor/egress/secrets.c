@@ -111,6 +111,12 @@ static int load(struct secrets *secrets, const struct secrets_request *request, 
     return FAIL_IN(error, context);
 }
 
+static int by_length(const void *left, const void *right)
+{
+    const struct held_secret *a = left, *b = right;
+    return a->value.length != b->value.length ? (int)b->value.length - (int)a->value.length : strcmp(a->name, b->name);
+}
+
 int secrets_load(struct secrets *secrets, const struct secrets_request *request, struct error *error)
 {
     const struct policy *policy = request->policy;
@@ -123,6 +129,8 @@ int secrets_load(struct secrets *secrets, const struct secrets_request *request,
         if (setting->key == KEY_SECRET && !map_put(&seen, setting->value, strlen(setting->value), setting))
             result = load(secrets, request, &minting, setting, error);
     map_clear(&seen, NULL);
+    if (secrets->count)
+        qsort(secrets->items, secrets->count, sizeof *secrets->items, by_length);
     FOR_EACH(secret, secrets->items, result == 0 && secrets->keeper < 0 ? secrets->count : 0)
         if (!equal(secret->ttl, "0") && (secrets->keeper = minting_start_keeper(&minting, error)) < 0)
             return -1;

@@ -14,7 +14,7 @@ struct held_secret {
 };
 
 struct secrets {
-    struct held_secret *items;
+    struct held_secret *items; /* the longest value first, since one may hold another */
     size_t count;
     int keeper; /* or -1 */
 };

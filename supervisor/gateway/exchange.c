@@ -11,8 +11,9 @@ enum { BAD_REQUEST = 400, FORBIDDEN = 403, TOO_LARGE = 431, BAD_GATEWAY = 502 };
 struct exchange {
     struct head_reader reader;
     struct request request;
-    bool unlogged; /* the request has gone upstream */
-    int status;    /* 0 until the final response's head */
+    size_t settled; /* how many of the vault's secrets are fit for it. Renewing one must not outdate those before. */
+    bool unlogged;  /* the request has gone upstream */
+    int status;     /* 0 until the final response's head */
     struct body upload, download;
     bool chunks;          /* the download goes to the guest in chunks */
     struct frames frames; /* its mask serves the response too */
@@ -293,12 +294,14 @@ static bool forward(struct connection *connection)
 
 static bool await_secrets(struct connection *connection)
 {
-    struct request *request = &((struct exchange *)connection->state)->request;
+    struct exchange *exchange = connection->state;
+    struct request *request = &exchange->request;
     struct gateway *gateway = connection->gateway;
     struct vault *vault = &gateway->vault;
     bool safe = connection->upstream.tls || connection->on_loopback;
 
-    FOR_EACH(secret, vault->secrets, vault->count) {
+    for (; exchange->settled < vault->count; exchange->settled++) {
+        struct secret *secret = &vault->secrets[exchange->settled];
         if (!request_wants(request, secret, &gateway->rules, &connection->to))
             continue;
         if (safe && !vault_is_settled(vault, secret))

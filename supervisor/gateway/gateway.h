@@ -15,8 +15,8 @@ struct gateway {
     int control; /* to the supervisor */
     struct event_base *base;
     struct name_servers dns;
-    int64_t dns_mute_until; /* see upstream.c */
-    FILE *tcp_tables[2];    /* see join.c */
+    struct map unanswered; /* a name, to when it is worth looking up again; see upstream.c */
+    FILE *tcp_tables[2];   /* see join.c */
 
     struct host_rules rules;
     struct proxy proxy;

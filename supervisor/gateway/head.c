@@ -83,6 +83,19 @@ static const char *tidy(const char *bytes, size_t length, bool is_request, struc
     return NULL;
 }
 
+/* Some servers say the same length twice, which RFC 9110 lets a client forgive and llhttp does not. */
+static void drop_repeated_length(struct text *text)
+{
+    const char *first = strcasestr(text->data, "\r\nContent-Length:");
+    size_t size = first ? strcspn(first + 2, "\r") + 2 : 0;
+
+    for (char *next; first && (next = strcasestr(first + size, "\r\nContent-Length:")) &&
+                     strncasecmp(first, next, size + 1) == 0;) {
+        memmove(next, next + size, text->data + text->length - next - size);
+        text_resize(text, text->length - size);
+    }
+}
+
 static const char *read_framing(struct head *head)
 {
     struct headers *headers = &head->headers;
@@ -163,6 +176,8 @@ enum head_result head_take(struct head_reader *reader, struct evbuffer *in, bool
     }
     if (!reader->fault)
         reader->fault = tidy(bytes, end, is_request, &text);
+    if (!reader->fault && !is_request)
+        drop_repeated_length(&text);
     if (!reader->fault)
         reader->fault = parse(&text, is_request, head);
     reader->searched = 0;

@@ -112,7 +112,6 @@ int main(void)
     }
     if (wire_send(gateway.control, WIRE_LIST("ready", gateway.trust.ca_pem), NULL, 0) < 0)
         return EXIT_PICKET;
-    trust_load_site_roots(&gateway.trust); /* this is slow, and the guest can start meanwhile */
     event_base_dispatch(gateway.base);
     while (!LIST_EMPTY(&gateway.connections))
         cut_off(LIST_FIRST(&gateway.connections));

@@ -1,5 +1,7 @@
 #include "supervisor/gateway/mask.h"
 
+#include <ctype.h>
+
 void swaps_add(struct swaps *swaps, const char *from, const char *to)
 {
     struct swap *swap = APPEND(swaps->items, swaps->count);
@@ -17,16 +19,44 @@ void swaps_free(struct swaps *swaps)
     *swaps = (struct swaps){0};
 }
 
-/* The longest that the bytes start with, or unless they are the last, that they are the start of. */
-static const struct swap *find(const struct mask *mask, const char *bytes, size_t length, bool last)
+/* The longest that the bytes start with. */
+static const struct swap *find(const struct mask *mask, const char *bytes, size_t length)
 {
     const struct swap *best = NULL;
     FOR_EACH(set, mask->sets, ARRAY_LEN(mask->sets))
         FOR_EACH(swap, *set ? (*set)->items : NULL, (*set)->count)
-            if ((swap->from.length <= length || !last) && (!best || swap->from.length > best->from.length) &&
-                memcmp(bytes, swap->from.data, smaller(swap->from.length, length)) == 0)
+            if (swap->from.length <= length && (!best || swap->from.length > best->from.length) &&
+                memcmp(bytes, swap->from.data, swap->from.length) == 0)
                 best = swap;
     return best;
+}
+
+/* Each takes in those before it. */
+enum alphabet { OF_TOKENS, OF_TEXT, OF_BYTES };
+
+static enum alphabet alphabet_of(uint8_t byte)
+{
+    return isalnum(byte) || (byte && strchr("-._~+/=", byte)) ? OF_TOKENS : byte >= ' ' ? OF_TEXT : OF_BYTES;
+}
+
+/* How much of the ending could be the start of an echo, judging by the secrets' length and alphabet alone. Were it held
+ * only if it did start one, the size of a read would tell the guest whether it had guessed another letter. */
+static size_t doubtful_ending(const struct mask *mask, const struct text *whole)
+{
+    enum alphabet widest = OF_TOKENS;
+    size_t longest = 0, count = 0;
+
+    FOR_EACH(set, mask->sets, ARRAY_LEN(mask->sets)) {
+        FOR_EACH(swap, *set ? (*set)->items : NULL, (*set)->count) {
+            longest = swap->from.length > longest ? swap->from.length : longest;
+            FOR_EACH(byte, swap->from.data, swap->from.length)
+                widest = alphabet_of(*byte) > widest ? alphabet_of(*byte) : widest;
+        }
+    }
+    while (count + 1 < longest && count < whole->length &&
+           alphabet_of(whole->data[whole->length - 1 - count]) <= widest)
+        count++;
+    return count;
 }
 
 void mask_apply(struct mask *mask, struct text *part, bool last)
@@ -42,18 +72,17 @@ void mask_apply(struct mask *mask, struct text *part, bool last)
     mask->held = (struct text){0};
 
     const char *next = whole.data, *copied = next, *end = next + whole.length;
-    while (next < end) {
-        const struct swap *swap = starts[(uint8_t)*next] ? find(mask, next, end - next, last) : NULL;
+    for (const char *sure = end - (last ? 0 : doubtful_ending(mask, &whole)); next < sure;) {
+        const struct swap *swap = starts[(uint8_t)*next] ? find(mask, next, end - next) : NULL;
         if (!swap) {
             next++;
-        } else if (swap->from.length > (size_t)(end - next)) {
-            text_append(&mask->held, next, end - next);
-            break;
-        } else {
-            text_append(part, copied, next - copied);
-            text_append(part, swap->to.data, swap->to.length);
-            copied = next += swap->from.length;
+            continue;
         }
+        text_append(part, copied, next - copied);
+        text_append(part, swap->to.data, swap->to.length);
+        copied = next += swap->from.length;
     }
     text_append(part, copied, next - copied);
+    if (next < end)
+        text_append(&mask->held, next, end - next);
 }

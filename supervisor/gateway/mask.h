@@ -18,7 +18,7 @@ void swaps_free(struct swaps *swaps);
 
 struct mask {
     const struct swaps *sets[2]; /* either may be NULL */
-    struct text held;            /* an ending that may be the start of a secret; nothing else is delayed */
+    struct text held;            /* an unfinished word, which may be the start of a secret */
 };
 
 /* Replaces `part` with what can be passed on now. After the `last` one, nothing is held. */

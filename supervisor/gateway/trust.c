@@ -112,7 +112,7 @@ static size_t load_roots(const struct trust *trust, struct text *pem)
 
 void trust_load_site_roots(struct trust *trust)
 {
-    if (trust->toward_upstream)
+    if (trust->site_roots.data)
         load_roots(trust, &trust->site_roots);
 }
 

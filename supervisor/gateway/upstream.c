@@ -7,8 +7,8 @@
 #include "sysemu/base/base64.h"
 
 /* The proxy resolves the name, but where this host can too, it sees whether the name points inward. Many such sites
- * have no DNS for the outside, so a resolver that stays silent is left alone for a while. */
-enum { GLANCE_MS = 500, MUTE_FOR_MS = 60000 };
+ * have no DNS for the outside, so a name that got no answer is left alone for a while. */
+enum { GLANCE_MS = 500, MUTE_FOR_MS = 60000, MOST_UNANSWERED = 4096 };
 
 struct approach {
     struct authority target; /* the name, or the address that network.hosts gives it */
@@ -129,6 +129,13 @@ static bool refuse_address(struct connection *connection, const struct endpoint 
                              endpoint_is_loopback(address) ? "--add-host" : NULL, fixed);
 }
 
+static void note_unanswered(struct map *unanswered, const char *name)
+{
+    if (unanswered->count == MOST_UNANSWERED)
+        map_clear(unanswered, NULL);
+    map_put(unanswered, name, strlen(name), (void *)(now_ms() + MUTE_FOR_MS));
+}
+
 static bool await_addresses(struct connection *connection)
 {
     struct approach *approach = connection->state;
@@ -143,7 +150,7 @@ static bool await_addresses(struct connection *connection)
             event_add(connection->wake, &(struct timeval){0, left * 1000});
         if (!approach->by_proxy || left > 0)
             return false;
-        connection->gateway->dns_mute_until = now_ms() + MUTE_FOR_MS;
+        note_unanswered(&connection->gateway->unanswered, connection->to.host);
     }
     FOR_EACH(address, search->found.items, search->found.count) {
         if (reach_of(address) <= deepest)
@@ -174,7 +181,8 @@ void upstream_begin(struct connection *connection)
     approach->by_proxy = gateway->proxy.at.port && !(known.count && endpoint_is_loopback(known.items)) &&
                          !proxy_is_bypassed(gateway->no_proxy, &connection->to) &&
                          !proxy_is_bypassed(gateway->no_proxy, target);
-    if (approach->by_proxy && (known.count || now_ms() < gateway->dns_mute_until))
+    if (approach->by_proxy &&
+        (known.count || now_ms() < (int64_t)map_get(&gateway->unanswered, target->host, strlen(target->host))))
         go_by_proxy(connection);
     else if (known.count)
         call_on(connection, &known);

@@ -26,7 +26,8 @@ static void *try_listener(void *taken)
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     AUTO_CLOSE int listener = or_errno(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
                                                &(struct sock_fprog){1, &allow}));
-    *(bool *)taken = listener == -EBUSY;
+    /* Where the question is refused, nothing is known. Only a kernel that has no listeners says EINVAL. */
+    *(bool *)taken = listener < 0 && listener != -EINVAL;
     return NULL;
 }
 

@@ -74,6 +74,20 @@ static void free_hold(struct hold *hold)
     free(hold);
 }
 
+/* A native call may have stopped only to be counted for --inject. */
+static void log_call(const struct hold *hold, long result)
+{
+    const struct call *call = &hold->call;
+    if (!hold->native || hold->supervisor->study->logs_all || call->event.injected)
+        audit_call(hold->supervisor->audit, call, is_restart(result) ? -EINTR : result);
+}
+
+static void note_interruption(const struct hold *hold)
+{
+    hold->task->interrupted.number = hold->call.number;
+    memcpy(hold->task->interrupted.args, hold->call.args, sizeof hold->call.args);
+}
+
 /* The supervisor's copies of descriptors are closed before the guest goes on. */
 static void conclude(struct hold *hold, long result)
 {
@@ -81,7 +95,7 @@ static void conclude(struct hold *hold, long result)
     if (result == CALL_RETURNS_FD)
         result = channel_install(hold, &call->fd, call->fd_flags);
     if (result != -ERESTARTNOINTR) /* it never started, and is logged when it is made again */
-        audit_call(hold->supervisor->audit, call, is_restart(result) ? -EINTR : result);
+        log_call(hold, result);
     call_end_sequel(call);
     hold_resume(hold, result);
     free_hold(hold);
@@ -117,12 +131,11 @@ static void proceed(struct hold *hold)
         registers_set(task->tid, &hold->saved);
         free_hold(hold);
         release_stopped_task(supervisor, task, 0);
-    } else if (hold->position == AT_START && (supervisor->study->logs_all || hold->call.event.injected)) {
+    } else if (hold->position == AT_START && study_observes(supervisor->study, hold->call.number)) {
         hold->observes = true;
         task_resume(task, 0);
     } else if (hold->position == AT_START) {
-        if (!syscall_is_native(hold->call.row, hold->call.args))
-            audit_call(supervisor->audit, &hold->call, 0);
+        log_call(hold, 0);
         free_hold(hold);
         task_resume(task, 0);
     } else if (hold_launch(hold, hold->call.number, hold->call.args) < 0) {
@@ -136,8 +149,7 @@ static bool is_observed(const struct hold *hold)
     const struct call *call = &hold->call;
     unsigned long mark = FILTER_MARK;
 
-    if (hold->position != AT_START || !call->row || !syscall_is_native(call->row, call->args) ||
-        !study_observes(hold->supervisor->study, call->number))
+    if (hold->position != AT_START || !hold->native || !study_observes(hold->supervisor->study, call->number))
         return false;
     if (call->sandbox->guests_filter)
         ptrace(PTRACE_GETEVENTMSG, hold->task->tid, NULL, &mark);
@@ -151,7 +163,7 @@ static long decide(struct hold *hold)
     if (hold->injected_error || is_observed(hold))
         return hold->injected_error ? -hold->injected_error : CALL_PROCEEDS;
     bool outranked = hold->supervisor->trap == TRAP_SIGSYS && call->sandbox->guests_filter && call->row &&
-                     call->row->kind != SYSCALL_ABSENT && !syscall_is_native(call->row, call->args);
+                     call->row->kind != SYSCALL_ABSENT && !hold->native;
     long answer = outranked ? hold_ask_own_filter(hold) : -FILTER_MARK;
     return answer == -FILTER_MARK ? call_dispatch(call) : answer;
 }
@@ -217,7 +229,7 @@ void held_call_begin(struct supervisor *supervisor, struct task *task, const str
 {
     struct hold *hold = task->hold = allocate(sizeof *hold);
     struct call *call = &hold->call;
-    uint64_t args[6];
+    struct raw_call made = {registers->number};
 
     *hold = (struct hold){
         {&held_ops,
@@ -229,13 +241,15 @@ void held_call_begin(struct supervisor *supervisor, struct task *task, const str
         .saved = *registers,
         .position = position,
     };
-    registers_args(registers, args);
-    call_init(call, supervisor->sandbox, &hold->guest, registers->number, args);
-    task->interrupted = (struct raw_call){0};
+    registers_args(registers, made.args);
+    call_init(call, supervisor->sandbox, &hold->guest, made.number, made.args);
+    hold->native = call->row && syscall_is_native(call->row, call->args);
+    bool restarted = same_call(&made, &task->interrupted); /* it has had its turn */
+    task->interrupted = (struct raw_call){-1};
 
     if (supervisor->study->logs_all)
         arguments_describe(call);
-    if (!inject(hold))
+    if (restarted || !inject(hold))
         serve(hold);
 }
 
@@ -245,7 +259,9 @@ static void end_observing(struct hold *hold, long result)
     struct supervisor *supervisor = hold->supervisor;
     struct task *task = hold->task;
 
-    audit_call(supervisor->audit, &hold->call, is_restart(result) ? -EINTR : result);
+    log_call(hold, result);
+    if (is_restart(result))
+        note_interruption(hold);
     free_hold(hold);
     if (task->watched)
         watch_on_call_stop(supervisor, task);
@@ -281,8 +297,7 @@ void held_call_returned(struct task *task)
         conclude(hold, is_restart(result) ? -ERESTARTNOINTR : call_finish(&hold->call, result));
         return;
     }
-    task->interrupted.number = hold->call.number;
-    memcpy(task->interrupted.args, hold->call.args, sizeof hold->call.args);
+    note_interruption(hold);
     conclude(hold, result);
 }
 
@@ -304,6 +319,6 @@ void held_call_drop(struct task *task)
     struct hold *hold = task->hold;
     if (hold->parked || hold->delay_us)
         thread_interrupt_and_join(hold->worker);
-    audit_call(hold->supervisor->audit, &hold->call, CALL_UNFINISHED);
+    log_call(hold, CALL_UNFINISHED);
     free_hold(hold);
 }

@@ -40,6 +40,7 @@ struct hold {
     _Atomic bool work_done;
     bool releases_self;
 
+    bool native;   /* the filter lets such a call through, unless it is observed */
     bool observes; /* the kernel is running the call unchanged, and the log wants its result */
     int injected_error;
     int64_t delay_us; /* while the worker sleeps it out */

@@ -59,6 +59,7 @@ struct task *tasks_add(struct tasks *tasks, pid_t tid)
     const struct task *leader = pid != tid ? tasks_find(tasks, pid) : NULL;
     const struct task *parent = tasks_find(tasks, proc_field(&status, "PPid", 10));
     task->tid = tid;
+    task->interrupted.number = -1;
     task->process = leader ? process_retain(leader->process)
                            : new_process(tasks->view, pid, read_exe(tasks->view, tid), parent ? parent->process : NULL);
 

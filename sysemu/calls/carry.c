@@ -3,7 +3,7 @@
  * asks for a TTL that none has. Once the upstream has answered, the gateway connects from the door's address to the
  * guest's, and TCP joins the two as a simultaneous open. If it closes the door instead, the next SYN is refused.
  *
- * Nothing on the host can come in by a door, so the gateway serves only what the supervisor has asked it to. */
+ * Nothing is ever accepted from a door, so the gateway serves only what the supervisor has asked it to. */
 #include "sysemu/calls/carry.h"
 
 #include <fcntl.h>
@@ -122,6 +122,8 @@ static long carry(struct sequel *sequel)
     if (door < 0)
         return door;
     socket_admit_ipv4(socket);
+    if (socket_option(socket->fd, SOL_IP, IP_TTL) == UNSENDABLE_TTL)
+        setsockopt(socket->fd, SOL_IP, IP_TTL, &(int){UNSENDABLE_TTL - 1}, sizeof(int));
     long result = begin_connect(socket, &at);
     if (result != -EINPROGRESS) { /* it asks how an earlier connect is going, and the kernel ignores the address */
         close_fd(&door);

@@ -17,7 +17,7 @@ bool host_rules_take(const struct setting *setting)
 
 /* Those that llhttp knows. No request has any other, so a rule for "ANY" or a misspelt one would admit nothing. */
 static const char known_methods[] =
-    "GET HEAD POST PUT PATCH DELETE OPTIONS TRACE QUERY ACL BIND CHECKOUT COPY LINK LOCK M-SEARCH MERGE MKACTIVITY "
+    "GET HEAD POST PUT PATCH DELETE OPTIONS TRACE ACL BIND CHECKOUT COPY LINK LOCK M-SEARCH MERGE MKACTIVITY "
     "MKCALENDAR MKCOL MOVE NOTIFY PROPFIND PROPPATCH PURGE REBIND REPORT SEARCH SOURCE SUBSCRIBE UNBIND UNLINK UNLOCK "
     "UNSUBSCRIBE";
 

@@ -6,7 +6,7 @@
  *     proxy URL NO_PROXY
  *     secret NAME STAND_IN VALUE TTL    the ttl is in seconds, or 0
  *     keeper + SOCKET
- *     trust + FILE                      PEM, read after `ready`
+ *     trust + FILE                      PEM
  *     extra-trust + FILE                PEM, which must hold a certificate
  *     start VERSION                     answered by `ready CA_PEM` or `failed MESSAGE`
  *   then

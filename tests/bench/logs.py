@@ -65,8 +65,7 @@ def main() -> int:
             with open(name, "w") as file:
                 file.writelines(chained(events(options.events, side)))
         commands = {"log": logs[:1], "log --json": logs[:1], "log --check": logs[:1], "compare": logs, "learn": logs[:1]}
-        if subprocess.run([picket, "report", "--help"], capture_output=True).returncode == 0:
-            commands["report"] = [logs[0], "-o", f"{folder}/report.html"]
+        commands["report"] = [logs[0], "-o", f"{folder}/report.html"]
         print(f"{options.events:,} events, {os.path.getsize(logs[0]) / 1e6:.0f} MB in each log; compare reads two")
         print(f"{'':12} {'seconds':>8} {'processor':>10} {'MiB':>6}")
         for name, arguments in commands.items():

@@ -339,3 +339,31 @@ def test_optional_secret_may_be_missing(world, profile):
 
 def test_largest_value_is_carried(start_guest, profile, host):
     assert sent(start_guest(profile(command="printf %016384d 7")), host) == "7".zfill(16384)
+
+
+def test_secrets_that_are_renewed_slowly_do_not_outdate_each_other(world, start_guest, host):
+    entries = [{"name": name, "hosts": f"{NAME}:{host.port}", "command": f"[ ! -e {name} ] || sleep 1.1; touch {name}; echo {name}",
+                "ttl": 1} for name in ("ONE", "TWO")]
+    guest = start_guest(f"{LOCAL} -p {world.write(world.outside / 'p.yaml', json.dumps({'secrets': entries}))}")
+    client, server = guest.link(host)
+    time.sleep(1)
+    client.send(request("GET /", f"Key: {guest.variable('ONE')} {guest.variable('TWO')}"))
+    assert server.message().headers["key"] == "ONE TWO"
+
+
+def test_value_that_holds_another_leaves_nothing_in_a_passed_variable(world):
+    world.environment.update(ID=VALUE, PAIR=f"{VALUE}:the-other-half", COPY=f"x {VALUE}:the-other-half")
+    copy, pair = world.confined("echo $COPY; echo $PAIR", f"--secret ID@{NAME} --secret PAIR@{NAME} -e COPY").splitlines()
+    assert copy == f"x {pair}" and "half" not in pair
+
+
+def test_value_that_the_users_shell_expanded_is_in_no_field_of_the_log(world, start_web):
+    world.environment["TOKEN"], port = VALUE, start_web(None).port
+    world.confined(f"touch {VALUE}; curl -s http://{NAME}:{port}/{VALUE}",
+                   f"{LOCAL} --secret TOKEN@{NAME}:{port} --http 'GET {NAME}:{port}/{VALUE}' --audit-level all")
+    assert VALUE not in world.log.read_text() and "/(not logged)" in [event.get("path") for event in world.events()]
+
+
+def test_mistaken_flag_does_not_repeat_the_value(world):
+    result = world.run(f"picket run --secret TOKEN={VALUE} -- true")
+    assert result.status == 125 and VALUE not in result.err

@@ -213,3 +213,8 @@ def test_log_of_denials_leaves_out_what_was_allowed(start_guest, allowed, host):
     client.send(b"\5\1\0")
     assert client.rest()[1] == "reset"
     assert [event["verdict"] for kind in ("dns", "net", "http") for event in guest.events(kind)] == ["deny"]
+
+
+def test_socket_with_the_highest_ttl_connects(world, host):
+    statement = f"s = socket(); s.setsockopt(IPPROTO_IP, IP_TTL, 255); s.connect(('{NAME}', {host.port}))"
+    assert world.attempt(statement, f"{LOCAL} --allow {NAME}:{host.port}") == "ok"

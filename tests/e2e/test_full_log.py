@@ -2,10 +2,13 @@
 import hashlib
 import json
 import os
+import platform
+import re
 import subprocess
 from collections import Counter
 
 import pytest
+from world import SOURCE
 
 BUSY = r"""#include <fcntl.h>
 #include <pthread.h>
@@ -119,3 +122,9 @@ def test_guest_can_read_why_it_was_denied_but_not_change_that(any_trap):
 def test_only_recent_denials_are_kept_for_the_guest(world):
     lines = world.confined("for i in $(seq 3000); do true >/usr/$i; done 2>/dev/null; true >.envrc; cat $PICKET_DENIALS").splitlines()
     assert 100 < len(lines) < 3000 and all(line.startswith("denied openat ") for line in lines) and ".envrc" in lines[-1]
+
+
+def test_manuals_worked_study_shows_what_it_says(world):
+    script, shown = re.search(r"## A worked study.*?```sh\n(.*?)```.*?```\n(.*?)```", (SOURCE / "docs/studying.md").read_text(), re.S).groups()
+    output = world.native("set -e\n" + script)
+    assert output.endswith(shown.strip().replace("x86_64", platform.machine())) and "collect2" in output

@@ -1,7 +1,9 @@
 """Each host gets the trap that works there, or a refusal with the cause. `picket doctor` and the log say the same."""
 import json
+import os
 import platform
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -31,6 +33,7 @@ def refusal(world, command="picket run -- touch ran"):
     ("no-landlock", ["landlock", "openat2"], "No second wall"),
     ("no-unotify", ["unotify"], "One thread"),
     ("listener-taken", ["listener_free"], "SIGSYS"),
+    ("no-listeners", ["listener_free"], "SIGSYS"),
     ("old-kernel", ["unotify", "landlock", "pidfd_getfd", "openat2", "close_range"], "No second wall"),
 ])
 def test_doctor_and_the_log_agree_on_what_a_host_lacks(on, name, lacks, weaker):
@@ -96,3 +99,16 @@ def test_outer_supervisor_that_lets_a_call_continue_does_not_let_it_out(on):
     assert world.attempt("s = socket(); s.bind(('', 0)); s.listen(); print(create_connection(s.getsockname()).getpeername()[0])") \
         .split() == ["127.0.0.1", "ok"]
     assert [event["addr"] for event in world.events() if event.get("syscall") == "bind"] == ["127.0.0.1"]
+
+
+def test_yama_that_forbids_tracing_is_named(world):
+    """Only a machine that is there to be thrown away may have the setting changed."""
+    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+    if not os.environ.get("PICKET_TEST_IN_VM"):
+        pytest.skip("needs ./dev vm")
+    scope.write_text("2")
+    try:
+        assert "ptrace_scope is 2" in refusal(world) and doctor(world)["features"]["yama"] == 2
+    finally:
+        scope.write_text("1")
+    assert doctor(world)["features"]["yama"] == 1 and world.confined("echo ran") == "ran"

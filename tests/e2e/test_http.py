@@ -228,3 +228,11 @@ def test_log_has_each_request_without_its_query(link, guest, host):
     assert "python" in first["exe"] and first["pid"] and first["rule"] and "hidden" not in guest.world.log.read_text()
     assert len(second["path"]) == 4096 and "status" not in second
     assert guest.events("net")[0]["bytes_received"] == len(response("seven!!", status="201 Created"))
+
+
+def test_response_that_says_its_length_twice_passes(start_guest, host):
+    client, server = start_guest(f"{LOCAL} --allow {NAME}:{host.port}").link(host)
+    client.send(request())
+    server.message()
+    server.send("HTTP/1.1 200 OK\r\nContent-Length: 2\r\nX: y\r\ncontent-length: 2\r\n\r\nok")
+    assert client.message().body == b"ok"

@@ -55,3 +55,9 @@ def test_delayed_native_call_runs_and_a_delayed_thread_can_be_killed(any_trap):
     script = "echo x >f; sync f & sleep 0.2; kill -KILL $!; wait; cat f"
     assert any_trap.confined(script, "--inject write:delay=1ms:path=f --inject fsync:delay=3600s") == "x"
     assert [e["syscall"] for e in any_trap.events() if "injected" in e][0] == "write"
+
+
+def test_call_that_the_kernel_restarts_takes_one_turn(any_trap):
+    child = "import time\nr, w = os.pipe()\nos.fork() or (time.sleep(0.1), os._exit(0))\n" \
+            "os.fork() or (time.sleep(0.3), os.write(w, b'xy'), os._exit(0))"
+    assert outcomes(any_trap, "--inject readv:error=EIO:when=2", *["os.readv(r, [bytearray(1)])"] * 2, before=child) == "ok EIO"

@@ -9,7 +9,8 @@ int in_library(const char *path) { return innermost(path) + 1; }"""
 MAIN = """#include <stdlib.h>
 int in_library(const char *);
 __attribute__((noinline)) int with_array(const char *path, int n) { volatile char a[n]; a[0] = 1; return in_library(path) + a[0]; }
-int main(int c, char **v) { int sum = 0; for (int i = 0; i < 2 * (c - 1); i++) sum += with_array(v[1], c); return !sum + !in_library(v[1]); }"""
+int main(int c, char **v) { int sum = 0; for (int i = 0; i < 2 * (c - 1); i++) sum += with_array(v[1], c);
+    return !sum + !in_library(v[1]); }"""
 
 
 def denied_stacks(world):

@@ -11,12 +11,14 @@ fuzz_link_args = {
   'head': [],
   'hello': [],
   'host': [],
+  'json': [],
   'mask': [],
   'profile': ['-Wl,--wrap=loader_add'],
   'resolver': [],
   'url_path': [],
 }
-fuzz_dependencies = filters_dependencies + gateway_dependencies
+fuzz_dependencies = filters_dependencies + gateway_dependencies + [dependency('jansson')]
+more_sources = {'json': files('../../supervisor/records/plain_json.c')}
 
 if get_option('fuzz')
   assert(cc.get_id() == 'clang', '-Dfuzz=true needs CC=clang')
@@ -32,12 +34,13 @@ if get_option('fuzz')
 endif
 
 foreach target, link_args : fuzz_link_args
-  replay = executable('replay-' + target, target + '.c', 'replay.c', link_args: link_args,
-    include_directories: root, dependencies: fuzz_dependencies, link_with: [scene, filters, gateway])
+  replay = executable('replay-' + target, target + '.c', 'replay.c', more_sources.get(target, []),
+    link_args: link_args, include_directories: root, dependencies: fuzz_dependencies,
+    link_with: [scene, filters, gateway])
   test('corpus-' + target, replay, args: meson.current_source_dir() / 'corpus' / target, suite: 'unit')
 
   if get_option('fuzz')
-    executable('fuzz-' + target, target + '.c',
+    executable('fuzz-' + target, target + '.c', more_sources.get(target, []),
       c_args: fuzz_flags, link_args: link_args + ['-fsanitize=fuzzer,address,undefined'],
       include_directories: root, dependencies: fuzz_dependencies, link_with: instrumented,
       link_whole: instrumented_llhttp)

@@ -9,6 +9,7 @@
  *   no-unotify       without seccomp notifications
  *   old-kernel       without any call or seccomp flag that is newer than Linux 4.18
  *   listener-taken   under a supervisor that holds the seccomp listener and lets some calls continue, as WSL2's does
+ *   no-listeners     which refuses to say whether the listener is free
  *   no-ptrace, no-seccomp, no-process-vm   without that */
 #include <linux/seccomp.h>
 #include <poll.h>
@@ -41,9 +42,9 @@ static int act_as_container(scmp_filter_ctx filter)
                                      SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER));
 }
 
-static int lack_notifications(scmp_filter_ctx filter)
+static int lack_notifications(scmp_filter_ctx filter, int error)
 {
-    return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EINVAL), SYS_seccomp, 1,
+    return seccomp_rule_add(filter, SCMP_ACT_ERRNO(error), SYS_seccomp, 1,
                             SCMP_A1(SCMP_CMP_GE, SECCOMP_FILTER_FLAG_NEW_LISTENER));
 }
 
@@ -52,7 +53,7 @@ static int act_as_old_kernel(scmp_filter_ctx filter)
     int failed = 0;
     for (int number = FIRST_AFTER_4_18; number <= LAST_KNOWN; number++)
         failed |= number != SYS_clone3 && number != SYS_pidfd_getfd && deny(filter, number, ENOSYS);
-    failed |= lack_notifications(filter);
+    failed |= lack_notifications(filter, EINVAL);
     return failed |
            seccomp_rule_add(filter, SCMP_ACT_ERRNO(EIO), SYS_ptrace, 1, SCMP_A0(SCMP_CMP_EQ, PTRACE_GET_SYSCALL_INFO));
 }
@@ -98,8 +99,8 @@ static int add_rules(scmp_filter_ctx filter, const char *host)
 {
     if (equal(host, "no-landlock"))
         return deny(filter, SYS_landlock_create_ruleset, ENOSYS) | deny(filter, SYS_openat2, ENOSYS);
-    if (equal(host, "no-unotify"))
-        return lack_notifications(filter);
+    if (equal(host, "no-unotify") || equal(host, "no-listeners"))
+        return lack_notifications(filter, equal(host, "no-unotify") ? EINVAL : EPERM);
     if (equal(host, "old-kernel"))
         return act_as_old_kernel(filter);
     if (equal(host, "listener-taken"))

@@ -22,7 +22,20 @@ TEST_EACH(the_longest_secret_is_swapped_once_wherever_the_stream_is_cut, streams
     }
 }
 
-TEST(only_the_start_of_a_secret_is_held_back)
+TEST(what_is_held_back_does_not_confirm_a_guess)
+{
+    static const char *const guesses[] = {"is it sec", "is it sed", "is it xyz"};
+    FOR_EACH(guess, guesses, ARRAY_LEN(guesses)) {
+        struct mask mask = {{NULL, &swaps}};
+        AUTO_TEXT struct text part = {0};
+        text_set(&part, *guess);
+        mask_apply(&mask, &part, false);
+        ck_assert_str_eq(part.data, "is it ");
+        text_free(&mask.held);
+    }
+}
+
+TEST(only_an_unfinished_word_is_held_back)
 {
     struct mask mask = {{NULL, &swaps}};
     AUTO_TEXT struct text part = {0};
