@@ -19,6 +19,9 @@ static long find_to_stat(struct call *call, int dirfd, uint64_t address, int fla
     char path[PATH_MAX];
     struct target target = {dirfd, address, lookup_flags(flags)};
 
+    /* Only since Linux 6.11 may a null path stand for an empty one. */
+    if (!address && syscall(SYS_newfstatat, -1, NULL, &place->status, AT_EMPTY_PATH) < 0 && errno == EFAULT)
+        return -EFAULT;
     long result = read_path(call, target, path);
     if (result < 0)
         return result;

@@ -5,7 +5,7 @@ import ssl
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from guest import NAME
+from guest import LOCAL, NAME
 from messages import CHUNKED, UPGRADE, chunk, frame, head, request, response
 
 RULES = {"plain": "--allow {}", "ended": "--http '* {}/*'", "masked": "--secret TOKEN@{}"}

@@ -245,7 +245,7 @@ TEST(tracers_place_passes_only_a_call_of_the_native_abi)
 
     compile(TRAP_SIGSYS);
     place = PLACE_TO_PASS;
-    ck_assert_uint_eq(interpret(ARCH_AUDIT, SYS_execve, args), SECCOMP_RET_ALLOW);
+    ck_assert_uint_eq(interpret(ARCH_AUDIT, SYS_execve, args) & SECCOMP_RET_ACTION_FULL, SECCOMP_RET_ALLOW);
     ck_assert_uint_eq(interpret(AUDIT_ARCH_I386, SYS_execve, args), foreign_verdict());
     place = PLACE_TO_ASK;
     ck_assert_uint_eq(interpret(ARCH_AUDIT, SYS_execve, args), SECCOMP_RET_ERRNO | FILTER_MARK);

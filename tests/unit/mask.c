@@ -53,7 +53,7 @@ static const struct {
     enum head_result result;
 } frames[] = {
     {BYTES("\x81\7secret!\x82\0"), BYTES("\x81\2X!\x82\0"), HEAD_WHOLE},
-    {BYTES("\1\4-sec\x89\6secret\x80\3ret"), BYTES("\1\1-\x89\1X\x80\1X"), HEAD_WHOLE},
+    {BYTES("\1\4:sec\x89\6secret\x80\3ret"), BYTES("\1\1:\x89\1X\x80\1X"), HEAD_WHOLE},
     {BYTES("\x81\3sec\x81\1!"), BYTES("\x81\3sec\x81\1!"), HEAD_WHOLE},
     {BYTES("\x81\x7e\0\1x\x81\x7f\0\0\0\0\0\0\0\1y"), BYTES("\x81\1x\x81\1y"), HEAD_WHOLE},
     {BYTES("\x81\7secret"), BYTES(""), HEAD_PARTIAL},

@@ -2,6 +2,7 @@
 
 #include <seccomp.h>
 
+#include "sysemu/decode/constants.h"
 #include "tests/unit/unit.h"
 
 TEST(no_two_rows_share_a_number)
@@ -50,7 +51,11 @@ TEST(each_row_has_what_its_kind_needs)
     FOR_EACH(row, syscall_table, syscall_count) {
         bool emulated = row->kind == SYSCALL_EMULATED;
         size_t count = strlen(row->arguments);
-        ck_assert_msg(count <= 6 && strspn(row->arguments, "inxmfdPsaptg") == count, "%s: arguments", row->name);
+        AUTO_TEXT struct text unused = {0};
+        ck_assert_uint_le(count, 6);
+        FOR_EACH(letter, row->arguments, count)
+            ck_assert_msg(strchr("inxmfdPsaptg", *letter) || constants_write(&unused, *letter, 0), "%s: %c", row->name,
+                          *letter);
         ck_assert_msg(emulated == (row->handler != NULL), "%s: handler", row->name);
         ck_assert_msg(emulated || (!row->native && !row->flags), "%s: cases or flags", row->name);
         ck_assert_msg(emulated || row->kind == SYSCALL_NATIVE || row->reason, "%s: reason", row->name);
