@@ -46,6 +46,8 @@ struct hold {
     int64_t delay_us; /* while the worker sleeps it out */
 };
 
+extern const struct guest_ops held_ops;
+
 /* Runs a call that does not block, with signals masked, and returns its result. */
 long hold_run(struct hold *hold, long number, const uint64_t args[6]);
 

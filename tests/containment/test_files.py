@@ -193,7 +193,7 @@ def test_forged_worktree_pointer_brings_nothing_in(bare):
 def test_environment_holds_only_what_was_asked_for(world):
     names = world.native("TOKEN=x KEPT=y LC_TIME=C picket run -q -e KEPT -e SET=z -e UNSET -- env | cut -d= -f1")
     assert set(names.split()) - {"SHELL"} == {"PATH", "HOME", "TERM", "LANG", "LC_TIME", "KEPT", "SET", "PICKET_RUN",
-                                              "PICKET_WORKSPACE"}
+                                              "PICKET_WORKSPACE", "PICKET_DENIALS"}
 
 
 def test_core_files_cannot_be_switched_on(world):

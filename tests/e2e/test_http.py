@@ -67,9 +67,9 @@ def test_responses_without_a_body_keep_the_connection_in_step(link):
 def test_chunks_stream_both_ways_with_their_trailers(link):
     client, server = link()
     for sender, receiver, start in (client, server, request("POST /", CHUNKED)), (server, client, head("HTTP/1.1 200 OK", CHUNKED)):
-        sender.send(start + b"3;note=x\r\none\r\n")
+        sender.send(start + b"4;note=x\r\none\n\r\n")
         message = receiver.head()
-        assert receiver.chunk() == b"one"
+        assert receiver.chunk() == b"one\n"
         sender.send(chunk("two") + b"0\r\n" + head("Checksum: 7"))
         assert (receiver.body(message).body, message.trailers) == (b"two", {"checksum": "7"})
 
@@ -101,7 +101,7 @@ def test_upload_goes_on_while_its_answer_streams(link):
     server.head()
     server.send(head("HTTP/1.1 200 OK", CHUNKED))
     client.head()
-    for word in b"one", b"two":
+    for word in b"one\n", b"two\n":
         client.send(chunk(word))
         server.send(chunk(server.chunk().upper()))
         assert client.chunk() == word.upper()
@@ -151,8 +151,8 @@ def test_host_sees_the_guest_give_up(link):
 
 def test_reset_of_the_hosts_is_not_taken_for_the_end_of_a_body(link):
     client, server = asked(link)
-    server.send(head("HTTP/1.1 200 OK") + b"part")
-    assert client.head() and client.read(4) == b"part"
+    server.send(head("HTTP/1.1 200 OK") + b"part\n")
+    assert client.head() and client.read(5) == b"part\n"
     server.reset()
     assert client.rest()[1] != "closed"
 

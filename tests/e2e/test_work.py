@@ -129,4 +129,5 @@ class TestDebuggers:
 def test_picket_builds_itself_inside_picket(world):
     parts = "dev meson.build meson_options.txt arch supervisor filters sysemu profiles"
     assert world.run(f"cd {SOURCE} && cp -r {parts} $W && chown -R {world.uid} $W", uid=0).status == 0
-    assert world.confined("./dev build && build/picket --version", patience=600).startswith("picket ")
+    script = "meson setup --buildtype=plain build >/dev/null && ./dev build && build/picket --version"
+    assert world.confined(script, patience=600).startswith("picket ")

@@ -1,0 +1,119 @@
+#include "supervisor/audit/record.h"
+
+#include <sys/file.h>
+#include <time.h>
+
+#include "supervisor/audit/fields.h"
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+
+enum { LINE_OVERHEAD = 200 };
+
+static char *make_id(void)
+{
+    struct tm parts;
+    char start[32];
+
+    strftime(start, sizeof start, "%Y%m%d-%H%M%S", gmtime_r(&(time_t){time(NULL)}, &parts));
+    return format_string("%s-%08x", start, (unsigned)random_number());
+}
+
+static const char *stamp_now(struct stamp *stamp)
+{
+    struct timespec now;
+    struct tm parts;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (now.tv_sec != stamp->second || !stamp->text[0])
+        strftime(stamp->text, sizeof stamp->text, "%Y-%m-%dT%H:%M:%S.000000Z", gmtime_r(&now.tv_sec, &parts));
+    stamp->second = now.tv_sec;
+    long rest = now.tv_nsec / 1000;
+    for (char *digit = stamp->text + sizeof stamp->text - 3; digit > stamp->text && *digit != '.'; digit--, rest /= 10)
+        *digit = '0' + rest % 10;
+    return stamp->text;
+}
+
+int audit_open(struct audit *audit, const struct policy *policy, const char *state, const char *copy,
+               struct error *error)
+{
+    const char *level = policy_value(policy, KEY_AUDIT_LEVEL);
+
+    audit->level = equal(level, "denials") ? LEVEL_DENIALS
+                   : equal(level, "files") ? LEVEL_FILES
+                   : equal(level, "all")   ? LEVEL_ALL
+                                           : LEVEL_ACTIONS;
+    audit->id = make_id();
+    audit->path = format_string("%s/runs/%s/audit.jsonl", state, audit->id);
+
+    AUTO_FREE char *directory = path_parent(audit->path);
+    int result = make_directories(directory, 0700);
+    if (result == 0)
+        result = audit->record = or_errno(open(audit->path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600));
+    if (result < 0)
+        return FAIL(error, "cannot keep this run's record in %s: %s; set XDG_STATE_HOME to a writable directory", state,
+                    strerror(-result));
+    flock(audit->record, LOCK_EX); /* this tells readers that the run is live */
+    if (!copy)
+        return 0;
+    audit->copy = open(copy, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0600);
+    return audit->copy < 0 ? FAIL(error, "--audit: cannot open %s: %s", copy, strerror(errno)) : 0;
+}
+
+void audit_share_denials(struct audit *audit, const struct view *view)
+{
+    const struct mount *mount = view_mount_at(view, DENIALS_PATH, NULL);
+    if (mount->kind == MOUNT_PRIVATE && !mount->writable)
+        audit->summary.denials.recent = reopen(mount->fd, O_RDWR | O_APPEND);
+}
+
+void audit_close(struct audit *audit)
+{
+    if (audit->record >= 0 && !audit->sequence) {
+        AUTO_FREE char *directory = path_parent(audit->path);
+        remove_tree(AT_FDCWD, directory);
+    }
+    close_fd(&audit->record);
+    close_fd(&audit->copy);
+    free(audit->id);
+    free(audit->path);
+    map_clear(&audit->programs, free);
+    summary_free(&audit->summary);
+}
+
+void record_line(struct audit *audit, const char *event, const struct text *fields)
+{
+    AUTO_TEXT struct text line = {0};
+
+    pthread_mutex_lock(&audit->lock);
+    text_reserve(&line, fields->length + LINE_OVERHEAD);
+    text_add(&line, "{\"seq\":");
+    text_add_number(&line, ++audit->sequence);
+    add_string(&line, "time", stamp_now(&audit->stamp));
+    add_string(&line, "event", event);
+    text_append(&line, fields->data, fields->length);
+    chain_seal(&audit->chain, &line);
+    text_add(&line, "\n");
+    int result = write_all(audit->record, line.data, line.length);
+    if (result == 0 && audit->copy >= 0)
+        result = write_all(audit->copy, line.data, line.length);
+    if (result < 0)
+        die("the run was ended because its audit log cannot be written: %s", strerror(-result));
+    pthread_mutex_unlock(&audit->lock);
+}
+
+void record_claim_copy(struct audit *audit)
+{
+    struct stat copy, stream;
+
+    /* An old log gives way only now that the run is sure to start. A file that is a standard stream is not ours. */
+    bool shared = audit->copy < 0 || fstat(audit->copy, &copy) < 0 || !S_ISREG(copy.st_mode);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && !shared; fd++)
+        shared = fstat(fd, &stream) == 0 && same_file(&stream, &copy);
+    if (!shared && ftruncate(audit->copy, 0) < 0)
+        die("--audit: cannot empty the file: %s", strerror(errno));
+
+    /* A reader may hold it for an instant, and another run for good. */
+    for (int tries = 0; !shared && flock(audit->copy, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK && tries < 10;
+         tries++)
+        usleep(1000);
+}

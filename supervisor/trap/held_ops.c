@@ -1,0 +1,59 @@
+/* The guest interface, for a guest that is held. */
+#include "supervisor/trap/getfd.h"
+#include "supervisor/trap/hold.h"
+#include "supervisor/trap/release.h"
+#include "supervisor/trap/watch.h"
+
+/* Only the tracer reaps, and it is the one asking. */
+static bool is_waiting(struct guest *guest)
+{
+    return !((struct hold *)guest)->lost;
+}
+
+static int is_held(struct guest *guest)
+{
+    (void)guest;
+    return 0;
+}
+
+static int borrow(struct guest *guest, int fd)
+{
+    struct hold *hold = (struct hold *)guest;
+    int own = guest->borrows_cheaply && !hold->lost ? getfd_borrow(&guest->caller, fd) : -ENOTSUP;
+    return own == -ENOTSUP ? channel_borrow(hold, fd) : own;
+}
+
+static int install(struct guest *guest, int *fd, int open_flags)
+{
+    return channel_install((struct hold *)guest, fd, open_flags);
+}
+
+static int change_directory(struct guest *guest, int fd)
+{
+    return channel_change_directory((struct hold *)guest, fd);
+}
+
+static long run(struct guest *guest, long number, const uint64_t args[6])
+{
+    return hold_run((struct hold *)guest, number, args);
+}
+
+static int pin(struct guest *guest, const void *bytes, size_t length, uint64_t *address)
+{
+    return hold_pin((struct hold *)guest, bytes, length, address);
+}
+
+static int release(struct guest *guest, pid_t tid)
+{
+    struct hold *hold = (struct hold *)guest;
+    hold->releases_self = tid == guest->caller.tid;
+    return hold->releases_self ? 0 : release_task(hold->supervisor, tid);
+}
+
+static int watch(struct guest *guest)
+{
+    watch_begin(((struct hold *)guest)->task);
+    return 0;
+}
+
+const struct guest_ops held_ops = {is_waiting, is_held, borrow, install, change_directory, run, pin, release, watch};
