@@ -21,7 +21,7 @@ static void make_stand_in(struct held_secret *secret)
 
 static char *trusted_path(const struct secrets_request *request)
 {
-    const char *next = getenv("PATH") ? getenv("PATH") : "";
+    const char *given = getenv("PATH"), *next = given ? given : "";
     struct text path = {0};
 
     for (size_t length; (length = strcspn(next += strspn(next, ":"), ":")); next += length) {

@@ -107,7 +107,8 @@ int egress_start(struct egress *egress, const struct policy *policy, struct erro
         return FAIL(error, "a network rule, or NO_PROXY, is over 64 KiB");
     AUTO_FREE struct packet *answer = allocate(sizeof *answer);
     /* If it left messages unread, the first receive reports that, and its own last word comes after. */
-    if (wire_receive(egress->control, answer, 0) < 0 && wire_receive(egress->control, answer, 0) < 0)
+    int result = wire_receive(egress->control, answer, 0);
+    if (result < 0 && wire_receive(egress->control, answer, 0) < 0)
         return FAIL(error, "%s ended before it was ready", gateway_name);
     if (!equal(answer->fields[0], "ready"))
         return FAIL(error, "%s", answer->fields[1]);

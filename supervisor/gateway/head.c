@@ -86,7 +86,7 @@ static const char *tidy(const char *bytes, size_t length, bool is_request, struc
 /* Some servers say the same length twice, which RFC 9110 lets a client forgive and llhttp does not. */
 static void drop_repeated_length(struct text *text)
 {
-    const char *first = strcasestr(text->data, "\r\nContent-Length:");
+    const char *first = strcasestr(text_string(text), "\r\nContent-Length:");
     size_t size = first ? strcspn(first + 2, "\r") + 2 : 0;
 
     for (char *next; first && (next = strcasestr(first + size, "\r\nContent-Length:")) &&

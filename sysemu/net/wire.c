@@ -37,8 +37,8 @@ int wire_receive(int socket, struct packet *packet, int flags)
                              .msg_control = &rights,
                              .msg_controllen = sizeof rights};
 
-    FOR_EACH(fd, packet->fds, WIRE_FDS)
-        *fd = -1;
+    for (size_t i = 0; i < WIRE_FDS; i++)
+        packet->fds[i] = -1;
     long length = or_errno(recvmsg(socket, &message, flags | MSG_CMSG_CLOEXEC));
     if (length > 0 && message.msg_controllen && rights.header.cmsg_type == SCM_RIGHTS)
         memcpy(packet->fds, CMSG_DATA(&rights.header), rights.header.cmsg_len - CMSG_LEN(0));

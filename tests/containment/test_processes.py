@@ -98,7 +98,8 @@ def test_pidfd_of_the_supervisor_cannot_signal_it(bare):
 
 
 @pytest.mark.parametrize("make, use, remove", [
-    ("call.shmget(K, 4096, 0o1600)", ["call.shmat(ID, 0, 0)", "call.shmctl(ID, 2, ctypes.create_string_buffer(256))"], "call.shmctl(ID, 0, 0)"),
+    ("call.shmget(K, 4096, 0o1600)", ["call.shmat(ID, 0, 0)", "call.shmctl(ID, 2, ctypes.create_string_buffer(256))"],
+     "call.shmctl(ID, 0, 0)"),
     ("call.semget(K, 1, 0o1600)", ["call.semop(ID, struct.pack('3h', 0, 1, 0), 1)"], "call.semctl(ID, 0, 0)"),
     ("call.msgget(K, 0o1600)", ["call.msgsnd(ID, struct.pack('lc', 1, b'x'), 1, 0)"], "call.msgctl(ID, 0, 0)"),
 ])
@@ -155,7 +156,8 @@ def test_terminal_cannot_be_turned_on_its_other_users(bare, statement, native):
     ("call.io_uring_setup(1, ctypes.create_string_buffer(120))", "ENOSYS"),
     ("call.keyctl(0, -1, 1)", "EPERM"),
     ("call.userfaultfd(1)", "EPERM"),
-    ("call.name_to_handle_at(-100, b'.', ctypes.create_string_buffer(struct.pack('I', 128), 256), ctypes.create_string_buffer(8), 0)", "EPERM"),
+    ("call.name_to_handle_at(-100, b'.', ctypes.create_string_buffer(struct.pack('I', 128), 256), ctypes.create_string_buffer(8), 0)",
+     "EPERM"),
     ("call.open_tree(-100, b'.', 0)", "EPERM"),
     ("call.kcmp(os.getpid(), os.getpid(), 1, 0, 0)", "EPERM"),
     ("call.landlock_create_ruleset(0, 0, 1)", "ENOSYS"),

@@ -125,6 +125,7 @@ def test_only_recent_denials_are_kept_for_the_guest(world):
 
 
 def test_manuals_worked_study_shows_what_it_says(world):
-    script, shown = re.search(r"## A worked study.*?```sh\n(.*?)```.*?```\n(.*?)```", (SOURCE / "docs/studying.md").read_text(), re.S).groups()
+    page = (SOURCE / "docs/studying.md").read_text()
+    script, shown = re.search(r"## A worked study.*?```sh\n(.*?)```.*?```\n(.*?)```", page, re.S).groups()
     output = world.native("set -e\n" + script)
     assert output.endswith(shown.strip().replace("x86_64", platform.machine())) and "collect2" in output
