@@ -180,9 +180,9 @@ pid_t launch(struct supervisor *supervisor, const struct launch *request, struct
         request,       &sandbox->members, supervisor->trap,   study_filter(supervisor->study, supervisor->trap),
         .ruleset = -1, .go = {-1, -1},    .report = {-1, -1}, getpid()};
 
-    if (landlock_version())
+    if (request->host->landlock)
         child.ruleset = landlock_guest_ruleset(&sandbox->view, error);
-    pid_t pid = landlock_version() && child.ruleset < 0 ? -1 : start(supervisor, &child, error);
+    pid_t pid = request->host->landlock && child.ruleset < 0 ? -1 : start(supervisor, &child, error);
     free(child.filter.filter);
     close_fd(&child.ruleset);
     for (int i = 0; i < 2; i++) {

@@ -23,6 +23,15 @@ static const char usage[] =
     "\n"
     "`picket run --help` lists the options.\n";
 
+static const struct {
+    const char *name;
+    int (*run)(char **argv);
+} commands[] = {
+    {"run", command_run},     {"why", command_why},       {"doctor", command_doctor}, {"profile", command_profile},
+    {"ls", command_ls},       {"rm", command_rm},         {"log", command_log},       {"compare", command_compare},
+    {"learn", command_learn}, {"report", command_report},
+};
+
 int report_error(const struct error *error)
 {
     AUTO_TEXT struct text message = {0};
@@ -47,26 +56,9 @@ int main(int argc, char **argv)
         fprintf(stderr, "picket: give a command\n%s", usage);
         return EXIT_PICKET;
     }
-    if (equal(argv[1], "run"))
-        return command_run(argv + 1);
-    if (equal(argv[1], "why"))
-        return command_why(argv + 1);
-    if (equal(argv[1], "doctor"))
-        return command_doctor(argv + 1);
-    if (equal(argv[1], "profile"))
-        return command_profile(argv + 1);
-    if (equal(argv[1], "ls"))
-        return command_ls(argv + 1);
-    if (equal(argv[1], "rm"))
-        return command_rm(argv + 1);
-    if (equal(argv[1], "log"))
-        return command_log(argv + 1);
-    if (equal(argv[1], "compare"))
-        return command_compare(argv + 1);
-    if (equal(argv[1], "learn"))
-        return command_learn(argv + 1);
-    if (equal(argv[1], "report"))
-        return command_report(argv + 1);
+    FOR_EACH(command, commands, ARRAY_LEN(commands))
+        if (equal(argv[1], command->name))
+            return command->run(argv + 1);
     if (equal(argv[1], "--version"))
         return print_result("picket " PICKET_VERSION "\n");
     if (among("--help -h help", argv[1], strlen(argv[1])))

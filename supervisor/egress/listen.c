@@ -23,8 +23,6 @@ static bool log_report(const struct egress *egress, struct packet *packet)
     struct traffic traffic;
 
     int result = wire_receive(egress->control, packet, MSG_DONTWAIT);
-    if (result == -EPIPE) /* a reset is reported once, before what is still queued */
-        result = wire_receive(egress->control, packet, MSG_DONTWAIT);
     packet_close(packet);
     memcpy(traffic.fields, packet->fields + 1, sizeof traffic.fields);
     if (result == 0)

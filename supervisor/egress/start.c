@@ -44,10 +44,12 @@ static int open_roots(struct egress *egress, const struct secrets_request *reque
         return FAIL(error, "the upstream CA file %s: %s", extra, strerror(errno));
     if (extra && !S_ISREG(status.st_mode))
         return FAIL(error, "the upstream CA file %s is not a regular file", extra);
+    if (!egress->inspects)
+        return 0;
     if (!site || site[0] != '/' || access(site, R_OK) < 0 ||
         policy_lets_redirect(request->policy, request->workspace, site))
         site = trust_files_system_bundle();
-    egress->roots = site && egress->inspects ? open(site, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    egress->roots = site ? open(site, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     return 0;
 }
 
@@ -106,9 +108,7 @@ int egress_start(struct egress *egress, const struct policy *policy, struct erro
     if (configure(egress, policy) == -EMSGSIZE)
         return FAIL(error, "a network rule, or NO_PROXY, is over 64 KiB");
     AUTO_FREE struct packet *answer = allocate(sizeof *answer);
-    /* If it left messages unread, the first receive reports that, and its own last word comes after. */
-    int result = wire_receive(egress->control, answer, 0);
-    if (result < 0 && wire_receive(egress->control, answer, 0) < 0)
+    if (wire_receive(egress->control, answer, 0) < 0)
         return FAIL(error, "%s ended before it was ready", gateway_name);
     if (!equal(answer->fields[0], "ready"))
         return FAIL(error, "%s", answer->fields[1]);

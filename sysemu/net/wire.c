@@ -40,6 +40,9 @@ int wire_receive(int socket, struct packet *packet, int flags)
     for (size_t i = 0; i < WIRE_FDS; i++)
         packet->fds[i] = -1;
     long length = or_errno(recvmsg(socket, &message, flags | MSG_CMSG_CLOEXEC));
+    /* A peer that went with messages unread is reported first, and what it had sent comes after. */
+    if (length == -ECONNRESET)
+        return wire_receive(socket, packet, flags);
     if (length > 0 && message.msg_controllen && rights.header.cmsg_type == SCM_RIGHTS)
         memcpy(packet->fds, CMSG_DATA(&rights.header), rights.header.cmsg_len - CMSG_LEN(0));
 
@@ -49,7 +52,7 @@ int wire_receive(int socket, struct packet *packet, int flags)
         *field = next < end ? next : "";
         next += next < end ? strlen(next) + 1 : 0;
     }
-    return length > 0 ? 0 : length == 0 || length == -ECONNRESET ? -EPIPE : length;
+    return length > 0 ? 0 : length == 0 ? -EPIPE : length;
 }
 
 void packet_close(struct packet *packet)
