@@ -4,12 +4,13 @@
 #include <strings.h>
 
 #include "sysemu/base/path.h"
+#include "sysemu/base/quantity.h"
 #include "sysemu/decode/injection.h"
 #include "sysemu/net/host_rules.h"
 #include "sysemu/net/proxy.h"
 #include "sysemu/policy/glob.h"
 
-enum { MAX_SETTINGS = 100000, LONGEST_TTL = 366 * 86400 };
+enum { MAX_SETTINGS = 100000, LONGEST_TTL = 366 * 86400, LONGEST_HOME_NAME = 100 };
 
 const struct key_info key_infos[KEY_COUNT] = {
     [KEY_READ] = {"files", "read", SHAPE_LIST},
@@ -18,6 +19,17 @@ const struct key_info key_infos[KEY_COUNT] = {
     [KEY_GUARD] = {"files", "guard", SHAPE_LIST},
     [KEY_UNHIDE] = {"files", "unhide", SHAPE_LIST},
     [KEY_UNGUARD] = {"files", "unguard", SHAPE_LIST},
+    [KEY_HOME] = {"files", "home", SHAPE_ONE},
+    [KEY_TIMEOUT] = {"limits", "timeout", SHAPE_ONE},
+    [KEY_MAX_PROCS] = {"limits", "procs", SHAPE_ONE},
+    [KEY_MAX_MEMORY] = {"limits", "memory", SHAPE_ONE},
+    [KEY_MAX_DISK] = {"limits", "disk", SHAPE_ONE},
+    [KEY_MAX_EGRESS] = {"limits", "egress", SHAPE_ONE},
+    [KEY_MAX_REQUESTS] = {"limits", "requests", SHAPE_ONE},
+    [KEY_UNDO] = {"records", "undo", SHAPE_ONE},
+    [KEY_KEEP_RUNS] = {"records", "runs", SHAPE_ONE},
+    [KEY_KEEP_SIZE] = {"records", "size", SHAPE_ONE},
+    [KEY_KEEP_AGE] = {"records", "age", SHAPE_ONE},
     [KEY_ALLOW] = {"network", "allow", SHAPE_LIST},
     [KEY_SOCKET] = {"network", "sockets", SHAPE_LIST},
     [KEY_LISTEN] = {"network", "listen", SHAPE_LIST},
@@ -131,6 +143,25 @@ static int check_duration(char **value, struct error *error)
     return 0;
 }
 
+static int check_home(const char *name, struct error *error)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) || (length && name[length] && strchr("_.-", name[length])))
+        length++;
+    if (length > LONGEST_HOME_NAME || (name[length] && !equal(name + length, WORKSPACE_MARK)))
+        return FAIL(error, "'%s' is not a home's name; give letters, digits, '-', '_' and '.', and not a path", name);
+    return 0;
+}
+
+static int check_amount(enum key key, const char *value, struct error *error)
+{
+    if (key == KEY_TIMEOUT || key == KEY_KEEP_AGE)
+        return parse_duration(value) > 0 ? 0 : FAIL(error, "'%s' is not a time; write it as 90s, 1h30m or 7d", value);
+    if (key == KEY_MAX_PROCS || key == KEY_MAX_REQUESTS || key == KEY_KEEP_RUNS)
+        return parse_count(value) > 0 ? 0 : FAIL(error, "'%s' is not a whole number above 0", value);
+    return parse_size(value) > 0 ? 0 : FAIL(error, "'%s' is not a size; write it as 4096, 512M or 4GiB", value);
+}
+
 /* A pattern with a stray blank in it would be accepted, and match nothing. */
 static int check_blanks(const char *value, struct error *error)
 {
@@ -233,6 +264,12 @@ static int check(struct setting *setting, const char *value, const struct source
         return check_level(value, error);
     case KEY_INJECT:
         return check_injection(setting, error);
+    case KEY_HOME:
+        return check_home(value, error);
+    case KEY_TIMEOUT ... KEY_MAX_REQUESTS:
+    case KEY_KEEP_RUNS ... KEY_KEEP_AGE:
+        return check_amount(setting->key, value, error);
+    case KEY_UNDO:
     case KEY_STACKS:
     case KEY_PTRACE:
         return check_switch(&setting->value, error);

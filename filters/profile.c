@@ -3,10 +3,6 @@
 
 #include "filters/reader.h"
 
-/* Ignoring one of these would be a rule accepted and not enforced, so each is refused by name. */
-static const char unsupported_keys[] = "limits.timeout limits.procs limits.memory limits.disk limits.egress "
-                                       "limits.requests files.home";
-
 static int add_value(struct reader *reader, void *key, const yaml_node_t *item)
 {
     return reader_add(reader, item, *(enum key *)key, scalar(item), NULL);
@@ -27,13 +23,11 @@ static int add_base(struct reader *reader, void *unused, const yaml_node_t *item
     return result == PROFILE_UNUSABLE ? FAIL_IN(reader->error, origin) : result;
 }
 
-static int refuse_key(struct reader *reader, const char *section, const yaml_node_t *key, const yaml_node_t *value)
+static int refuse_key(struct reader *reader, const char *section, const yaml_node_t *key)
 {
     AUTO_FREE char *full = section ? format_string("%s.%s", section, scalar(key)) : copy_string(scalar(key));
     AUTO_TEXT struct text known = {0};
 
-    if (among(unsupported_keys, full, strlen(full)))
-        return is_empty(value) ? 0 : FAIL_AT(reader, key, "this version cannot enforce '%s'", full);
     text_add(&known, section ? "" : ", extends");
     FOR_EACH(info, key_infos, KEY_COUNT) {
         if (!section && *full && equal(info->name, full))
@@ -60,7 +54,7 @@ static int read_setting(struct reader *reader, void *section, const yaml_node_t 
             return add_value(reader, &key, value);
         return read_list(reader, value, what, add_value, &key);
     }
-    return refuse_key(reader, section, name, value);
+    return refuse_key(reader, section, name);
 }
 
 static int read_bases(struct reader *reader, void *unused, const yaml_node_t *key, const yaml_node_t *value)
@@ -77,12 +71,12 @@ static int read_section(struct reader *reader, void *unused, const yaml_node_t *
         return read_secrets(reader, value);
     if (equal(name, "inject"))
         return read_list(reader, value, name, add_value, &(enum key){KEY_INJECT});
-    bool known = equal(name, "limits");
+    bool known = false;
     FOR_EACH(info, key_infos, KEY_COUNT)
         known |= equal(info->section, name);
     if (known)
         return read_mapping(reader, value, name, read_setting, (char *)name);
-    return equal(name, "extends") ? 0 : refuse_key(reader, NULL, key, value);
+    return equal(name, "extends") ? 0 : refuse_key(reader, NULL, key);
 }
 
 int loader_add_text(struct loader *loader, const char *name, const char *directory, const struct text *text,

@@ -16,6 +16,7 @@ const char options_help[] =
     "      --guard GLOB          make matches read-only and uncreatable\n"
     "      --unhide GLOB, --unguard GLOB\n"
     "                            lift a default\n"
+    "      --home NAME           keep the private home between runs, under this name\n"
     "      --allow HOST[:PORT]   allow TCP to a name, *.name, IP or CIDR (default ports: 80, 443); udp://IP for UDP\n"
     "      --http 'METHOD HOST[:PORT]/PATH*'\n"
     "                            allow a host for matching requests only\n"
@@ -28,6 +29,14 @@ const char options_help[] =
     "      --listen ADDR:PORT    allow a listener beyond loopback\n"
     "  -e, --env NAME[=VALUE]    pass or set a variable\n"
     "      --allow-ptrace        let debuggers trace inside the run\n"
+    "      --scratch             work on a private copy of the workspace, for `picket apply`\n"
+    "      --no-undo             keep no journal for `picket diff` and `picket undo`\n"
+    "      --ask                 hold an unlisted connect, name or read until `picket approve` or `picket deny`\n"
+    "      --timeout TIME        end the run after this long: 90s, 2h\n"
+    "      --max-procs N         fail a fork beyond this many processes\n"
+    "      --max-memory SIZE, --max-disk SIZE, --max-egress SIZE\n"
+    "                            end the run beyond this much memory, written or sent: 512M, 4GiB\n"
+    "      --max-requests N      end the run beyond this many inspected HTTP requests\n"
     "      --audit FILE          write the audit log there as well\n"
     "      --audit-level LEVEL   denials, actions (the default), files or all\n"
     "      --stacks              log the caller's stack with each denial, exec and connect\n"
@@ -45,6 +54,8 @@ enum {
     OPTION_AUDIT,
     OPTION_NAME,
     OPTION_TRAP,
+    OPTION_SCRATCH,
+    OPTION_ASK,
     OPTION_QUIET,
     OPTION_HELP,
 };
@@ -64,6 +75,7 @@ static const struct flag {
     {"guard", KEY_GUARD, 0, true},
     {"unhide", KEY_UNHIDE, 0, true},
     {"unguard", KEY_UNGUARD, 0, true},
+    {"home", KEY_HOME, 0, true},
     {"allow", KEY_ALLOW, 0, true},
     {"http", KEY_HTTP, 0, true},
     {"secret", KEY_SECRET, 0, true},
@@ -74,6 +86,15 @@ static const struct flag {
     {"listen", KEY_LISTEN, 0, true},
     {"env", KEY_ENV_PASS, 'e', true},
     {"allow-ptrace", KEY_PTRACE, 0, false},
+    {"scratch", OPTION_SCRATCH, 0, false},
+    {"no-undo", KEY_UNDO, 0, false},
+    {"ask", OPTION_ASK, 0, false},
+    {"timeout", KEY_TIMEOUT, 0, true},
+    {"max-procs", KEY_MAX_PROCS, 0, true},
+    {"max-memory", KEY_MAX_MEMORY, 0, true},
+    {"max-disk", KEY_MAX_DISK, 0, true},
+    {"max-egress", KEY_MAX_EGRESS, 0, true},
+    {"max-requests", KEY_MAX_REQUESTS, 0, true},
     {"audit", OPTION_AUDIT, 0, true},
     {"audit-level", KEY_AUDIT_LEVEL, 0, true},
     {"stacks", KEY_STACKS, 0, false},
@@ -83,9 +104,6 @@ static const struct flag {
     {"quiet", OPTION_QUIET, 'q', false},
     {"help", OPTION_HELP, 'h', false},
 };
-
-static const char unsupported_flags[] =
-    "home timeout max-procs max-memory max-disk max-egress max-requests scratch ask";
 
 struct given {
     const struct flag *flag;
@@ -105,7 +123,8 @@ static int take(struct scanner *scanner, const struct flag *flag, const char *at
         return FAIL(error, "--%s takes no value", flag->name);
     if (flag->takes_value && !attached && (!*scanner->next || equal(*scanner->next, "--")))
         return FAIL(error, "--%s needs a value", flag->name);
-    const char *value = !flag->takes_value ? "true" : attached ? attached : *scanner->next++;
+    const char *state = starts_with(flag->name, "no-") ? "false" : "true";
+    const char *value = !flag->takes_value ? state : attached ? attached : *scanner->next++;
     *APPEND(scanner->found, scanner->count) = (struct given){flag, value};
     return 0;
 }
@@ -116,8 +135,6 @@ static int scan_long(struct scanner *scanner, const char *word, struct error *er
     FOR_EACH(flag, flags, ARRAY_LEN(flags))
         if (among(flag->name, word, length))
             return take(scanner, flag, word[length] ? word + length + 1 : NULL, error);
-    if (among(unsupported_flags, word, length))
-        return FAIL(error, "this version cannot enforce --%.*s", length, word);
     return FAIL(error, "unknown option --%.*s; see `picket run --help`", length, word);
 }
 
@@ -184,6 +201,12 @@ static int apply(struct options *options, const struct given *given, const struc
         return among("auto unotify ptrace", given->value, strlen(given->value))
                    ? 0
                    : FAIL(error, "--trap %s: give auto, unotify or ptrace", given->value);
+    case OPTION_SCRATCH:
+        options->scratch = true;
+        return 0;
+    case OPTION_ASK:
+        options->ask = true;
+        return 0;
     case OPTION_QUIET:
         options->quiet = true;
         return 0;

@@ -10,7 +10,7 @@ struct options {
     const char *workspace, *name; /* or NULL */
     char *audit;                  /* absolute, or NULL */
     const char *trap;
-    bool quiet, help;
+    bool scratch, ask, quiet, help;
 };
 
 extern const char options_help[];

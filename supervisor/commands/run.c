@@ -50,6 +50,11 @@ static int prepare(struct run *run, struct error *error)
 
     if (!*options->command)
         return FAIL(error, "give a command to run, as in `picket run -- make`");
+    if (options->scratch || options->ask)
+        return FAIL(error, "this version cannot enforce --%s", options->ask ? "ask" : "scratch");
+    for (enum key key = KEY_TIMEOUT; key <= KEY_MAX_REQUESTS; key++)
+        if (policy_value(&options->policy, key))
+            return FAIL(error, "this version cannot enforce %s", policy_setting(&options->policy, key)->origin);
     host_probe(&run->host);
     if (host_choose_trap(&run->host, options->trap, policy_is_on(&options->policy, KEY_PTRACE), &run->trap, error) <
             0 ||

@@ -1,3 +1,4 @@
+supervisor_sources += files('block.c', 'output.c', 'page.c', 'reading.c')
 supervisor_sources += custom_target(
   input: files(
     'page.html', 'page.css',

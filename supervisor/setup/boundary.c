@@ -4,6 +4,7 @@
 
 #include "supervisor/egress/name_files.h"
 #include "supervisor/setup/helpers.h"
+#include "supervisor/setup/store.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/links.h"
 #include "sysemu/base/path.h"
@@ -60,9 +61,11 @@ static void fence_own_files(struct boundary *boundary, const struct boundary_req
 {
     struct shield *shield = &boundary->sandbox.shield;
     const struct user *user = request->user;
+    AUTO_FREE char *store = store_path(user);
     static const char *const programs[] = {NULL, "picket-gateway", "picket-unwind"};
 
     hide_own(shield, "/", user->state);
+    hide_own(shield, "/", store);
     hide_own(shield, "/", user->config);
     hide_own(shield, user->home, ".local/state/picket"); /* where a run without the XDG variables looks */
     hide_own(shield, user->home, ".config/picket");
@@ -123,6 +126,8 @@ static int furnish_home(struct view *view, const struct boundary_request *reques
     if (mount->kind != MOUNT_PRIVATE || !request->git_config->length)
         return 0;
     AUTO_CLOSE int fd = or_errno(openat(mount->fd, ".gitconfig", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+    if (fd == -EEXIST) /* the home is a kept one */
+        return 0;
     int result = fd < 0 ? fd : write_all(fd, request->git_config->data, request->git_config->length);
     return result < 0 ? FAIL(error, "cannot write the private .gitconfig: %s", strerror(-result)) : 0;
 }
@@ -161,8 +166,12 @@ int boundary_build(struct boundary *boundary, const struct boundary_request *req
     git_guard_init(&sandbox->shield, request->user->home);
 
     name_files_add(request->overlays, &sandbox->network);
-    struct view_places places = {request->workspace, request->user->home, boundary->files.path,
-                                 boundary->shared_memory.path, *request->overlays};
+    const char *home_name = policy_value(policy, KEY_HOME);
+    AUTO_FREE char *kept_home = home_name ? store_home(request->user, home_name, request->workspace, error) : NULL;
+    if (home_name && !kept_home)
+        return -1;
+    struct view_places places = {request->workspace,           request->user->home, boundary->files.path,
+                                 boundary->shared_memory.path, *request->overlays,  kept_home};
     if (view_build(&sandbox->view, policy, &places, error) < 0)
         return -1;
     FOR_EACH(source, policy->sources, policy->source_count)

@@ -33,6 +33,7 @@ int user_init(struct user *user, struct error *error)
     user->state = own_directory("XDG_STATE_HOME", user->home, ".local/state");
     user->config = own_directory("XDG_CONFIG_HOME", user->home, ".config");
     user->profiles = path_from(user->config, "profiles");
+    user->uid = getuid();
     user->cwd = getcwd(NULL, 0);
     return user->cwd ? 0 : FAIL(error, "cannot find the current directory: %s", strerror(errno));
 }

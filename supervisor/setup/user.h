@@ -8,6 +8,7 @@ struct user {
     char *state, *config; /* Picket's own directories */
     char *profiles;
     char *cwd;
+    uid_t uid;
 };
 
 int user_init(struct user *user, struct error *error);

@@ -22,13 +22,19 @@ void policy_free(struct policy *policy)
     *policy = (struct policy){0};
 }
 
-const char *policy_value(const struct policy *policy, enum key key)
+const struct setting *policy_setting(const struct policy *policy, enum key key)
 {
-    const char *value = NULL;
+    const struct setting *found = NULL;
     FOR_EACH(setting, policy->settings, policy->count)
         if (setting->key == key)
-            value = setting->value;
-    return value;
+            found = setting;
+    return found;
+}
+
+const char *policy_value(const struct policy *policy, enum key key)
+{
+    const struct setting *setting = policy_setting(policy, key);
+    return setting ? setting->value : NULL;
 }
 
 bool policy_is_on(const struct policy *policy, enum key key)

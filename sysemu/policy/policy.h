@@ -11,6 +11,7 @@ enum key {
     KEY_GUARD,
     KEY_UNHIDE,
     KEY_UNGUARD,
+    KEY_HOME,
     KEY_ALLOW,
     KEY_SOCKET,
     KEY_LISTEN,
@@ -23,6 +24,16 @@ enum key {
     KEY_AUDIT_LEVEL,
     KEY_STACKS,
     KEY_PTRACE,
+    KEY_TIMEOUT,
+    KEY_MAX_PROCS,
+    KEY_MAX_MEMORY,
+    KEY_MAX_DISK,
+    KEY_MAX_EGRESS,
+    KEY_MAX_REQUESTS,
+    KEY_UNDO,
+    KEY_KEEP_RUNS,
+    KEY_KEEP_SIZE,
+    KEY_KEEP_AGE,
     KEY_INJECT, /* a list in no section */
     KEY_SECRET, /* one of a secret's hosts. It and the keys below are the fields of an entry of `secrets`. */
     KEY_SECRET_FILE,
@@ -31,6 +42,9 @@ enum key {
     KEY_SECRET_OPTIONAL,
     KEY_COUNT,
 };
+
+/* At the end of a home's name, it makes that one home for each workspace. */
+#define WORKSPACE_MARK "{workspace}"
 
 struct setting {
     enum key key;
@@ -53,6 +67,9 @@ void policy_free(struct policy *policy);
 
 /* The value that holds for a key with one value, or NULL. */
 const char *policy_value(const struct policy *policy, enum key key);
+
+/* The setting that gives it, or NULL. */
+const struct setting *policy_setting(const struct policy *policy, enum key key);
 
 bool policy_is_on(const struct policy *policy, enum key key);
 

@@ -57,6 +57,18 @@ static struct node *add_child(struct node *parent, const char *name, size_t leng
     return child;
 }
 
+/* False if a guest of a kept home has left anything else on the way. */
+static bool make_plain_directories(int dir, const char *path)
+{
+    size_t length = path_next(&path);
+    if (!length)
+        return true;
+    AUTO_FREE char *name = copy_bytes(path, length);
+    mkdirat(dir, name, 0755);
+    AUTO_CLOSE int made = openat(dir, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return made >= 0 && make_plain_directories(made, path + length);
+}
+
 /* Decides what a directory on the way to a mount is: one of the mount above, or a scaffold. */
 static int make_way(struct builder *builder, const struct mount **above, struct node *node, char *path, bool toolchain)
 {
@@ -68,8 +80,9 @@ static int make_way(struct builder *builder, const struct mount **above, struct 
     if (mount->kind == MOUNT_HOST && lstat(host, &status) == 0)
         return S_ISDIR(status.st_mode) ? 0 : FAIL(builder->error, "%s is not a directory in the view", path);
     /* Tools keep their state beside what was added, as in ~/.cargo and ~/.config. */
-    if (mount->kind == MOUNT_PRIVATE && equal(mount->path, builder->home) && (below[0] == '.' || toolchain))
-        return mkdir(host, 0755) == 0 ? 0 : FAIL(builder->error, "cannot make %s: %s", host, strerror(errno));
+    if (mount->kind == MOUNT_PRIVATE && equal(mount->path, builder->home) && (below[0] == '.' || toolchain) &&
+        make_plain_directories(mount->fd, below))
+        return 0;
     *above = attach_scaffold(builder, node, path);
     return 0;
 }
@@ -183,8 +196,10 @@ int view_build(struct view *view, const struct policy *policy, const struct view
 
     struct builder builder = {view, places, plan.home, error};
     const struct wish *winner = NULL;
-    view->private_dirs[0] = copy_string(places->private_dir);
-    view->private_dirs[1] = copy_string(places->private_shm);
+    const char *private_dirs[] = {places->private_dir, places->private_shm, places->kept_home};
+    FOR_EACH(directory, private_dirs, ARRAY_LEN(private_dirs))
+        if (*directory)
+            *APPEND(view->private_dirs, view->private_count) = copy_string(*directory);
     qsort(plan.wishes, plan.count, sizeof *plan.wishes, by_path_then_rank);
     FOR_EACH(wish, plan.wishes, plan.count) {
         if (winner && equal(winner->mount.path, wish->mount.path)) {

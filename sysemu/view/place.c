@@ -98,7 +98,9 @@ const struct mount *view_translate(const struct view *view, const char *host, co
                                    struct text *path)
 {
     /* The private directories may lie in a tree that was added, such as /tmp, where they are hidden. */
-    bool is_private = path_below(view->private_dirs[0], host) || path_below(view->private_dirs[1], host);
+    bool is_private = false;
+    FOR_EACH(directory, view->private_dirs, view->private_count)
+        is_private |= path_below(*directory, host) != NULL;
     if (hint && !is_private && shown_by(view, hint, host, path))
         return hint;
     const struct mount *mount = view_mount_at(view, host, NULL);

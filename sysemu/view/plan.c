@@ -34,14 +34,15 @@ static void wish_links(struct plan *plan, const struct trail *trail)
         wish_link(plan, RANK_LINK, link->path, link->target);
 }
 
-static void wish_private(struct plan *plan, const char *path, const char *directory, const char *name)
+/* Returns where it is in the view. `name` is relative to `directory`, or absolute. */
+static const char *wish_private(struct plan *plan, const char *path, const char *directory, const char *name)
 {
     AUTO_TRAIL struct trail trail = trail_follow(path);
     AUTO_FREE char *host = path_from(directory, name);
     wish_links(plan, &trail);
-    wish(plan, RANK_STANDARD, MOUNT_PRIVATE, trail.real, host)->writable = true;
-    if (equal(name, "home"))
-        plan->home = copy_string(trail.real);
+    struct mount *mount = wish(plan, RANK_STANDARD, MOUNT_PRIVATE, trail.real, host);
+    mount->writable = true;
+    return mount->path;
 }
 
 static void wish_standard(struct plan *plan, const struct view_places *places)
@@ -53,7 +54,8 @@ static void wish_standard(struct plan *plan, const struct view_places *places)
                                            {"/dev/stdout", "/proc/self/fd/1"},
                                            {"/dev/stderr", "/proc/self/fd/2"}};
 
-    wish_private(plan, places->home, places->private_dir, "home");
+    const char *home = places->kept_home ? places->kept_home : "home";
+    plan->home = copy_string(wish_private(plan, places->home, places->private_dir, home));
     wish_private(plan, "/tmp", places->private_dir, "tmp");
     wish_private(plan, "/var/tmp", places->private_dir, "var-tmp");
     wish_private(plan, "/dev/shm", places->private_shm, "shm");

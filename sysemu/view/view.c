@@ -88,8 +88,9 @@ void view_free(struct view *view)
     FOR_EACH(file, view->deep_files, DEEP_FILES_KEPT)
         free(file->host);
     free(view->mounts);
-    free(view->private_dirs[0]);
-    free(view->private_dirs[1]);
+    FOR_EACH(directory, view->private_dirs, view->private_count)
+        free(*directory);
+    free(view->private_dirs);
     map_clear(&view->by_host, NULL);
     terminals_free(&view->terminals);
 }

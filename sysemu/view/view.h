@@ -53,8 +53,9 @@ struct view {
     struct node root;
     struct mount **mounts;
     size_t mount_count;
-    struct map by_host; /* to the first mount of that host path */
-    char *private_dirs[2];
+    struct map by_host;  /* to the first mount of that host path */
+    char **private_dirs; /* host paths that only their own mounts show, whatever tree they lie in */
+    size_t private_count;
     bool aliased; /* some files are shown at two paths */
     struct shield *shield;
     const struct members *members;
@@ -87,6 +88,7 @@ struct view_places {
     const char *private_dir; /* an empty directory, for the private mounts and the scaffold */
     const char *private_shm;
     struct overlays overlays;
+    const char *kept_home; /* or NULL. Guests have written it, and others may be doing so now. */
 };
 
 /* Adds to the shield as well: the trees that mounts show are pinned. */

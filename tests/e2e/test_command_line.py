@@ -45,7 +45,7 @@ def refusal(world, arguments):
     ("--inject write:error=EIO --allow-ptrace", "--allow-ptrace"),
     ("--audit-level all --allow-ptrace", "--allow-ptrace"),
     ("--audit $OUT/absent/log", "cannot open"),
-    ("--timeout 1s", "cannot enforce --timeout"),
+    ("--timeout 1s", "cannot enforce --timeout 1s"),
     ("--scratch", "cannot enforce --scratch"),
     ("--trap sigsys", "auto, unotify or ptrace"),
     ("--trap ptrace --allow-ptrace", "needs the unotify trap"),

@@ -1,0 +1,3 @@
+supervisor_sources += files(
+  'choose.c', 'findings.c', 'probe.c',
+)

@@ -1,0 +1,3 @@
+sysemu_sources += files(
+  'arguments.c', 'constants.c', 'injection.c',
+)

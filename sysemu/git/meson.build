@@ -1,0 +1,3 @@
+sysemu_sources += files(
+  'config.c', 'index.c', 'inert.c', 'layout.c',
+)
