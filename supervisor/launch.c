@@ -183,6 +183,7 @@ pid_t launch(struct supervisor *supervisor, const struct launch *request, struct
     if (request->host->landlock)
         child.ruleset = landlock_guest_ruleset(&sandbox->view, error);
     pid_t pid = request->host->landlock && child.ruleset < 0 ? -1 : start(supervisor, &child, error);
+    keep_own_descriptors_open();
     free(child.filter.filter);
     close_fd(&child.ruleset);
     for (int i = 0; i < 2; i++) {

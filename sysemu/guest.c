@@ -2,7 +2,7 @@
 
 #include <sys/uio.h>
 
-enum { SMALLEST_PAGE = 4096 };
+enum { SMALLEST_PAGE = 4096, USUAL_STRING = 256 };
 
 int guest_read(struct guest *guest, uint64_t address, void *bytes, size_t length)
 {
@@ -24,6 +24,7 @@ long guest_read_string(struct guest *guest, uint64_t address, char *string, size
 {
     for (size_t done = 0; done < size;) {
         size_t length = smaller(size - done, SMALLEST_PAGE - (address + done) % SMALLEST_PAGE);
+        length = done ? length : smaller(length, USUAL_STRING);
         int result = guest_read(guest, address + done, string + done, length);
         if (result < 0)
             return result;

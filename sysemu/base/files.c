@@ -134,16 +134,38 @@ int remove_tree(int dir, const char *name)
     return remove_entry(dir, name);
 }
 
+#define OWN_DESCRIPTORS "/proc/self/fd/"
+
+static int own_descriptors = AT_FDCWD;
+
+void keep_own_descriptors_open(void)
+{
+    int fd = open(OWN_DESCRIPTORS, O_PATH | O_CLOEXEC);
+    own_descriptors = fd < 0 ? AT_FDCWD : fd;
+}
+
 struct fd_path fd_path(int fd)
 {
-    struct fd_path path;
-    snprintf(path.string, sizeof path.string, "/proc/self/fd/%d", fd);
+    struct fd_path path = {OWN_DESCRIPTORS};
+    spell_number(path.string + strlen(OWN_DESCRIPTORS), fd);
     return path;
+}
+
+static const char *shortest(const struct fd_path *path)
+{
+    return path->string + (own_descriptors == AT_FDCWD ? 0 : strlen(OWN_DESCRIPTORS));
 }
 
 int reopen(int fd, int flags)
 {
-    return or_errno(open(fd_path(fd).string, (flags & ~O_NOFOLLOW) | O_CLOEXEC | O_NOCTTY));
+    struct fd_path path = fd_path(fd);
+    return or_errno(openat(own_descriptors, shortest(&path), (flags & ~O_NOFOLLOW) | O_CLOEXEC | O_NOCTTY));
+}
+
+int read_fd_name(int fd, struct text *out)
+{
+    struct fd_path path = fd_path(fd);
+    return read_link(own_descriptors, shortest(&path), out);
 }
 
 int file_id(int dir, const char *name, struct file_id *id)

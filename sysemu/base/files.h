@@ -38,6 +38,12 @@ struct fd_path fd_path(int fd);
 
 int reopen(int fd, int flags);
 
+/* Replaces `out` with the kernel's name for a descriptor's file. */
+int read_fd_name(int fd, struct text *out);
+
+/* Makes those two quicker by keeping /proc/self/fd open. The process must not fork afterwards. */
+void keep_own_descriptors_open(void);
+
 static inline bool same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;

@@ -14,9 +14,9 @@ struct proc_path proc_path(pid_t task, const char *entry)
 struct proc_path proc_fd_path(pid_t task, int fd)
 {
     struct proc_path path;
-    if (fd == AT_FDCWD)
-        return proc_path(task, "cwd");
-    snprintf(path.string, sizeof path.string, "/proc/%d/fd/%d", task, fd);
+    char *end = stpcpy(spell_number(stpcpy(path.string, "/proc/"), task), fd == AT_FDCWD ? "/cwd" : "/fd/");
+    if (fd != AT_FDCWD)
+        spell_number(end, fd);
     return path;
 }
 

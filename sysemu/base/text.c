@@ -33,8 +33,7 @@ void text_add(struct text *text, const char *string)
     text_append(text, string, strlen(string));
 }
 
-/* A full log has millions of these, and printf is slow. */
-void text_add_number(struct text *text, int64_t number)
+char *spell_number(char *out, int64_t number)
 {
     char digits[24], *first = digits + sizeof digits;
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
@@ -44,7 +43,15 @@ void text_add_number(struct text *text, int64_t number)
     while (rest /= 10);
     if (number < 0)
         *--first = '-';
-    text_append(text, first, digits + sizeof digits - first);
+    out = mempcpy(out, first, digits + sizeof digits - first);
+    *out = '\0';
+    return out;
+}
+
+void text_add_number(struct text *text, int64_t number)
+{
+    const char *end = spell_number(text_reserve(text, sizeof "-9223372036854775808"), number);
+    text->length = end - text->data;
 }
 
 void text_format(struct text *text, const char *format, ...)

@@ -34,3 +34,6 @@ static inline const char *text_string(const struct text *text)
 {
     return text->data ? text->data : "";
 }
+
+/* Writes it in decimal, and returns where its NUL is. Every call needs some, and printf is slow. */
+char *spell_number(char *out, int64_t number);

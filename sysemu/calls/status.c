@@ -14,7 +14,7 @@
 enum { MAX_STRUCT_SIZE = 4096 };
 
 /* An empty path makes it an fstat, which is native: there is nothing to ask the view. */
-static long find_to_stat(struct call *call, int dirfd, uint64_t address, int flags, struct place *place)
+static long find_to_stat(struct call *call, int dirfd, uint64_t address, int flags, bool needs_fd, struct place *place)
 {
     char path[PATH_MAX];
     struct target target = {dirfd, address, lookup_flags(flags)};
@@ -30,15 +30,17 @@ static long find_to_stat(struct call *call, int dirfd, uint64_t address, int fla
         return -EINVAL;
     if (!of_descriptor || call->sandbox->describe_all)
         return find_path(call, &(struct lookup){dirfd, path, target.flags, 0}, place);
-    place->fd = open(proc_fd_path(call->guest->caller.tid, dirfd).string, O_PATH | O_CLOEXEC);
+    struct proc_path link = proc_fd_path(call->guest->caller.tid, dirfd);
     place->owns_fd = true;
-    return place->fd < 0 ? -EBADF : or_errno(fstat(place->fd, &place->status));
+    result =
+        or_errno(needs_fd ? (place->fd = open(link.string, O_PATH | O_CLOEXEC)) : stat(link.string, &place->status));
+    return result == -ENOENT ? -EBADF : result < 0 ? result : 0;
 }
 
 static long stat_at(struct call *call, int dirfd, uint64_t path, uint64_t buffer, int flags)
 {
     AUTO_PLACE struct place place = PLACE_INIT;
-    long result = find_to_stat(call, dirfd, path, flags, &place);
+    long result = find_to_stat(call, dirfd, path, flags, false, &place);
     return result < 0 ? result : guest_write(call->guest, buffer, &place.status, sizeof place.status);
 }
 
@@ -71,7 +73,7 @@ long sys_statx(struct call *call)
 
     if (mask & STATX__RESERVED || sync == AT_STATX_SYNC_TYPE)
         return -EINVAL;
-    long result = find_to_stat(call, int_arg(call, 0), call->args[1], flags, &place);
+    long result = find_to_stat(call, int_arg(call, 0), call->args[1], flags, true, &place);
     if (result == 0)
         result = or_errno(statx(place.fd, "", AT_EMPTY_PATH | sync, mask, &status));
     if (result < 0)

@@ -9,8 +9,6 @@
 #include "sysemu/base/procfs.h"
 #include "sysemu/view/proc.h"
 
-static const char deleted_mark[] = " (deleted)";
-
 void place_free(struct place *place)
 {
     if (place->owns_fd)
@@ -123,7 +121,7 @@ static int climb(int fd, struct text *host)
     AUTO_CLOSE int at = or_errno(fcntl(fd, F_DUPFD_CLOEXEC, 0));
     int result;
 
-    while ((result = read_link(AT_FDCWD, fd_path(at).string, host)) == -ENAMETOOLONG) {
+    while ((result = read_fd_name(at, host)) == -ENAMETOOLONG) {
         struct stat own, other;
         AUTO_DIR DIR *parent = open_listing(at, "..");
         const struct dirent *entry = NULL;
@@ -146,7 +144,7 @@ static int climb(int fd, struct text *host)
 void place_note_opened(struct view *view, const struct place *place, int fd)
 {
     struct file_id id;
-    if (place->host.length < PATH_MAX - sizeof deleted_mark || file_id(fd, "", &id) < 0)
+    if (place->host.length < PATH_MAX - sizeof DELETED_MARK || file_id(fd, "", &id) < 0)
         return;
     pthread_mutex_lock(&view->lock);
     struct deep_file *file = &view->deep_files[view->deep_count++ % DEEP_FILES_KEPT];
@@ -184,16 +182,16 @@ static bool is_deleted(const struct place *place)
 
 static int read_host_path(struct view *view, struct place *place)
 {
-    int result = read_link(AT_FDCWD, fd_path(place->fd).string, &place->host);
+    int result = read_fd_name(place->fd, &place->host);
     if (result == -ENAMETOOLONG && !S_ISDIR(place->status.st_mode))
         return recall_deep_file(view, place);
     if (result == -ENAMETOOLONG)
         result = climb(place->fd, &place->host);
-    if (result < 0 || !ends_with(place->host.data, deleted_mark))
+    if (result < 0 || !ends_with(place->host.data, DELETED_MARK))
         return result;
     place->deleted = is_deleted(place);
     if (place->deleted)
-        text_resize(&place->host, place->host.length - strlen(deleted_mark));
+        text_resize(&place->host, place->host.length - strlen(DELETED_MARK));
     return 0;
 }
 

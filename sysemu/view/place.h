@@ -51,6 +51,9 @@ struct place {
     bool owns_fd, owns_parent;
 };
 
+/* What /proc adds to the name of a file that has been removed. */
+#define DELETED_MARK " (deleted)"
+
 #define PLACE_INIT ((struct place){.fd = -1, .parent = -1})
 #define AUTO_PLACE __attribute__((cleanup(place_free)))
 

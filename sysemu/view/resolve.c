@@ -1,12 +1,12 @@
 #include "sysemu/view/resolve.h"
 
 #include <linux/openat2.h>
-#include <sys/syscall.h>
 
 #include "sysemu/base/files.h"
 #include "sysemu/base/links.h"
 #include "sysemu/base/path.h"
 #include "sysemu/base/procfs.h"
+#include "sysemu/view/leap.h"
 #include "sysemu/view/proc.h"
 
 #define SCOPED (RESOLVE_BENEATH | RESOLVE_IN_ROOT)
@@ -121,51 +121,6 @@ static int go_up(struct walk *walk)
     }
     /* The directory may have been moved since it was entered, so counting levels would not show where this leads. */
     return land(walk, or_errno(openat(at->fd, "..", O_PATH | O_CLOEXEC)), at->mount);
-}
-
-/* Descends through all the plain directories ahead with one call. Returns 1 if it moved. */
-static int leap(struct walk *walk)
-{
-    struct place *at = walk->at;
-    const char *start = walk->cursor, *end = start;
-    size_t host_length = at->host.length;
-    int count = 0;
-
-    if (walk->stepwise || (at->mount->kind != MOUNT_HOST && at->mount->kind != MOUNT_PRIVATE))
-        return 0;
-    for (const char *name = start;; count++) {
-        size_t length = path_next(&name), kept = at->host.length;
-        const char *next = name + length;
-        if (!path_next(&next) || is_dot(name, length) || is_dot_dot(name, length) ||
-            (!count && node_child(at->node, name, length)))
-            break;
-        path_push(&at->host, name, length);
-        if (mount_may_hide(walk->view, at->mount, at->host.data)) {
-            text_resize(&at->host, kept);
-            break;
-        }
-        end = name += length;
-    }
-    if (!count)
-        return 0;
-
-    AUTO_FREE char *names = copy_bytes(start, end - start);
-    struct open_how how = {
-        .flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
-        .resolve = RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV | RESOLVE_BENEATH,
-    };
-    int fd = or_errno(syscall(SYS_openat2, at->fd, names, &how, sizeof how));
-    if (fd < 0) {
-        text_resize(&at->host, host_length);
-        walk->stepwise = true;
-        return fd == -ENOENT ? fd : 0;
-    }
-    set_fd(at, fd, true);
-    at->node = NULL;
-    path_extend(&at->path, names);
-    walk->cursor = end;
-    walk->depth += count;
-    return 1;
 }
 
 static bool is_magic(const struct place *place, const char *host)
@@ -300,6 +255,101 @@ static int step(struct walk *walk, const char *name, size_t length, bool last, b
     return at->exists || last ? 0 : -ENOENT;
 }
 
+static bool wants_file_alone(const struct lookup *lookup)
+{
+    return !(lookup->flags & ~(FOLLOW | EMPTY_PATH)) && !lookup->restrictions;
+}
+
+static void arrive(struct walk *walk, struct leap *leap)
+{
+    struct place *at = walk->at;
+    set_fd(at, take_fd(&leap->fd), true);
+    at->node = NULL;
+    path_extend(&at->path, leap->names.data);
+    path_extend(&at->host, leap->names.data);
+    walk->cursor = leap->rest;
+    walk->depth += leap->depth;
+    walk->detoured |= leap->climbed;
+}
+
+/* The walk is still where it leapt from, so a relative target takes the link's place among the names. */
+static int follow_after_leap(struct walk *walk, struct leap *leap)
+{
+    AUTO_TEXT struct text target = {0};
+    int result = read_link(leap->fd, "", &target);
+    if (result < 0)
+        return result;
+    text_resize(&leap->names, target.data[0] == '/' ? 0 : path_name(leap->names.data) - leap->names.data);
+    text_add(&leap->names, target.data);
+    walk->cursor = leap->rest;
+    return follow(walk, leap->names.data);
+}
+
+/* These two return 1 if they moved. */
+static int leap_to_end(struct walk *walk)
+{
+    struct place *at = walk->at;
+    AUTO_LEAP struct leap leap;
+    struct stat status;
+
+    if (!leap_try(walk->view, at, walk->cursor, true, &leap))
+        return 0;
+    if (leap.fd < 0 || fstat(leap.fd, &status) < 0 || is_pty_slave(&status)) {
+        walk->stepwise = true;
+        return leap.fd == -ENOENT ? leap.fd : 0;
+    }
+    if (S_ISLNK(status.st_mode) && (*leap.rest || walk->lookup->flags & FOLLOW)) {
+        int result = follow_after_leap(walk, &leap);
+        return result < 0 ? result : 1;
+    }
+    arrive(walk, &leap);
+    at->status = status;
+    at->ending = ENDS_IN_NAME;
+    at->slash = *leap.rest;
+    at->deleted = false;
+    return 1;
+}
+
+static int leap_ahead(struct walk *walk)
+{
+    AUTO_LEAP struct leap leap;
+
+    if (!leap_try(walk->view, walk->at, walk->cursor, false, &leap))
+        return 0;
+    walk->stepwise = leap.fd < 0;
+    if (leap.fd < 0)
+        return leap.fd == -ENOENT ? leap.fd : 0;
+    arrive(walk, &leap);
+    return 1;
+}
+
+/* Asking the kernel for the name of the guest's directory costs a quarter of opening it and locating that. The file is
+ * then sought, and judged, by its whole name. Returns 1 if that settled the way, and 0 to start from the directory. */
+static int start_by_name(struct walk *walk)
+{
+    AUTO_TEXT struct text host = {0}, again = {0}, path = {0};
+    struct proc_path link = proc_fd_path(walk->caller->tid, walk->lookup->dirfd);
+
+    if (read_link(AT_FDCWD, link.string, &host) < 0 || host.data[0] != '/' || ends_with(host.data, DELETED_MARK))
+        return 0;
+    const struct mount *mount = view_translate(walk->view, host.data, NULL, &path);
+    if (!mount || mount->type != S_IFDIR || mount_may_hide(walk->view, mount, mount->host))
+        return 0;
+    path_push(&path, walk->cursor, strlen(walk->cursor));
+    walk->spliced = text_take(&path);
+    walk->cursor = path_below(mount->path, walk->spliced);
+    enter_mount(walk->at, mount);
+    int result = leap_to_end(walk);
+    /* The file is not absent if its directory has just been renamed from outside. */
+    if (result == -ENOENT && (read_link(AT_FDCWD, link.string, &again) < 0 || !equal(host.data, again.data)))
+        result = 0;
+    if (result == 0) {
+        walk->cursor = walk->lookup->path;
+        walk->stepwise = false;
+    }
+    return result;
+}
+
 static int start(struct walk *walk)
 {
     const struct lookup *lookup = walk->lookup;
@@ -310,7 +360,11 @@ static int start(struct walk *walk)
     at->in_place = true;
     if (lookup->path[0] == '/' && !(lookup->restrictions & RESOLVE_IN_ROOT))
         return go_to_root(walk);
-    int result = place_locate_guest(walk->view, walk->caller, lookup->dirfd, at);
+    bool by_name = lookup->path[0] && wants_file_alone(lookup) && !walk->view->aliased;
+    int result = by_name ? start_by_name(walk) : 0;
+    if (result != 0)
+        return result < 0 ? result : 0;
+    result = place_locate_guest(walk->view, walk->caller, lookup->dirfd, at);
     if (result == 0 && lookup->restrictions & SCOPED) {
         walk->scope_mount = at->mount;
         result = walk->scope = or_errno(fcntl(at->fd, F_DUPFD_CLOEXEC, 0));
@@ -327,7 +381,9 @@ static int advance(struct walk *walk)
         return -ENOTDIR;
     if (!at->mount)
         return -ENOENT;
-    int result = leap(walk);
+    int result = !walk->stepwise && wants_file_alone(walk->lookup) ? leap_to_end(walk) : 0;
+    if (result == 0 && !walk->stepwise)
+        result = leap_ahead(walk);
     if (result != 0)
         return result < 0 ? result : 0;
 

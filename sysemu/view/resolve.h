@@ -19,7 +19,10 @@ struct lookup {
 };
 
 /* Returns 0 if the path was resolved as far as its last name, which may be absent: see `exists`. After -ENOENT the
- * place still has the path that was sought, and the mount or cover that ended the search. */
+ * place still has the path that was sought, and the mount or cover that ended the search.
+ *
+ * With no flag but FOLLOW and EMPTY_PATH, only the file itself is wanted. The place may then lack `parent` and `name`,
+ * and an absent last name may be -ENOENT. */
 int resolve(struct view *view, const struct caller *caller, const struct lookup *lookup, struct place *place);
 
 /* What readlink gives for a place that is a link. */
