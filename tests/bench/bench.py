@@ -1,120 +1,83 @@
-"""Measures Picket beside native work, PRoot, strace and direct connections. Fails if a target is missed."""
+"""Measures Picket beside native work, other sandboxes and direct connections. Fails if a target is missed."""
 import argparse
 import os
 import platform
-import shutil
 import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Callable
 from pathlib import Path
 
 import gateway
-from runs import Runners, measure, peak_memory_mib, print_heading
-
-FILES, FOLDERS, SOURCES = 10_000, 500, 20
-MEMORY_LIMIT_MIB = 32
-
-
-def make_repository(folder: Path, environment: dict[str, str]) -> None:
-    for index in range(FILES):
-        file = folder / f"d{index % FOLDERS // 20}/d{index % 20}/f{index}.txt"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(f"{index}\n")
-    time.sleep(1)  # git reads again any file that is no older than its index
-    script = "git init -q && git add . && git -c user.name=b -c user.email=b@example.invalid -c gc.auto=0 commit -qm all"
-    subprocess.run(script, shell=True, check=True, cwd=folder, env=environment)
+import levels
+import scale
+import work
+from runners import TITLES
+from session import MODES, Choices, Session
 
 
-def make_project(folder: Path) -> None:
-    folder.mkdir()
-    headers = "".join(f"#include <{name}.h>\n" for name in ("stdio", "stdlib", "string", "unistd"))
-    for index in range(SOURCES):
-        name = f"f{index}" if index else "main"
-        (folder / f"s{index}.c").write_text(f'{headers}int {name}(void) {{ return puts("{index}") < 0; }}\n')
-    objects = " ".join(f"s{index}.o" for index in range(SOURCES))
-    (folder / "Makefile").write_text(f"program: {objects}\n\t$(CC) -o $@ $^\n")
-
-
-def workloads(home: Path, environment: dict[str, str]) -> list[tuple[str, list[str], Path]]:
-    make_repository(home / "repository", environment)
-    make_project(home / "project")
-    return [
-        ("start-up", ["true"], home / "repository"),
-        (f"`make -j2`, {SOURCES} C files", ["make", "-sB", "-j2"], home / "project"),
-        (f"`git status`, {FILES:,} files", ["git", "status"], home / "repository"),
-    ]
-
-
-def print_row(work: str, medians: dict[str, float], *more: str) -> None:
-    """Each time is also given as a multiple of the first."""
-    cells = [f"{seconds * 1000:,.1f} ms ({seconds / next(iter(medians.values())):.2f}×)" for seconds in medians.values()]
-    print("|", " | ".join([work, *cells, *more]), "|", flush=True)
-
-
-def run_work(build: Path, home: Path, environment: dict[str, str], rounds: int) -> list[str]:
-    picket, restrict = [str(build / "picket"), "run", "-q", "--"], str(build / "tests/support/restrict")
-    runners: Runners = {
-        "native": [],
-        "Picket": picket,
-        "container": [restrict, "container", *picket],
-        "ptrace trap": [*picket[:-1], "--trap", "ptrace", "--"],
-        "Linux 4.18": [restrict, "old-kernel", *picket],
-        "PRoot": [shutil.which("proot") or "proot"],
-    }
-    print_heading("work", *runners, "supervisor's peak memory")
-
-    missed = []
-    for work, command, folder in workloads(home, environment):
-        medians = measure(runners, command, folder, environment, rounds)
-        [memory] = peak_memory_mib(picket, command, folder, environment)
-        print_row(work, medians, f"{memory:.1f} MiB")
-        if work != "start-up" and max(medians["Picket"], medians["container"]) >= medians["PRoot"]:
-            missed.append(f"{work}: not ahead of PRoot")
-        if medians["ptrace trap"] > 1.5 * medians["PRoot"]:
-            missed.append(f"{work}: the ptrace trap takes over 1.5 times as long as PRoot")
-        if memory >= MEMORY_LIMIT_MIB:
-            missed.append(f"{work}: over {MEMORY_LIMIT_MIB} MiB")
-    return missed
-
-
-def run_levels(build: Path, home: Path, environment: dict[str, str], rounds: int) -> list[str]:
-    runners: Runners = {level: [str(build / "picket"), "run", "-q", "--audit-level", level, "--"]
-                        for level in ("denials", "actions", "files", "all")}
-    runners["strace -f"] = ["strace", "-f", "-o", str(home / "trace")]
-    print_heading("work", *(f"`{name}`" for name in runners))
-
-    missed = []
-    for work, command, folder in workloads(home, environment)[1:]:
-        medians = measure(runners, command, folder, environment, rounds)
-        print_row(work, medians)
-        limits = {"actions": 1.03 * medians["denials"], "files": 1.2 * medians["denials"], "all": medians["strace -f"]}
-        missed += [f"{work}: level {level} is too slow" for level, limit in limits.items() if medians[level] >= limit]
-    return missed
-
-
-def run_tools(build: Path, home: Path, environment: dict[str, str], rounds: int) -> list[str]:
+def run_tools(session: Session) -> list[str]:
     print(flush=True)
-    return ["a tool that reads logs"] * subprocess.run([sys.executable, Path(__file__).with_name("logs.py"), build]).returncode
+    command = [sys.executable, str(Path(__file__).with_name("logs.py")), str(session.prefixes.build)]
+    return ["a tool that reads logs"] if subprocess.run(command).returncode else []
+
+
+def run_gateway(session: Session) -> list[str]:
+    return gateway.run(session.prefixes.build, session.home, session.environment, session.choices.rounds)
+
+
+PARTS: dict[str, Callable[[Session], list[str]]] = {
+    "work": work.run, "scale": scale.run, "levels": levels.run, "tools": run_tools, "gateway": run_gateway,
+}
+FILTERED_PARTS = "work", "scale", "levels"
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the build directory")
+    parser.add_argument("part", nargs="?", choices=PARTS, help="run only this")
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--only", action="append", default=[], metavar="TEXT",
+                        help=f"only work whose title has this, or one of scale's {', '.join(scale.SECTIONS)}; may be repeated")
+    parser.add_argument("--runners", type=lambda text: text.split(","), default=list(TITLES), metavar="A,B",
+                        help=f"for work, of {', '.join(TITLES)}; ratios are to the first")
+    parser.add_argument("--pinned", dest="modes", action="append_const", const="pinned", help="only on one core")
+    parser.add_argument("--unpinned", dest="modes", action="append_const", const="unpinned", help="only on all cores")
+    parser.add_argument("--allowance", type=float, default=0.3, metavar="SECONDS",
+                        help="a runner that takes longer in a round gets fewer, unless it is native, floor or picket; inf gives all")
+    parser.add_argument("--keep", type=lambda text: Path(text).resolve(), metavar="DIR", help="keep the trees here, and reuse them")
+    options = parser.parse_intermixed_args()
+    if unknown := [runner for runner in options.runners if runner not in TITLES]:
+        parser.error(f"no runner {unknown[0]!r}: choose from {', '.join(TITLES)}")
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if options.only and options.part not in FILTERED_PARTS:
+        parser.error(f"--only needs one of the parts {', '.join(FILTERED_PARTS)}")
+    return options
+
+
+def describe_host() -> str:
+    models = [line.split(":")[1].strip() for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name")]
+    return f"Linux {platform.release()}, {len(os.sched_getaffinity(0))} cores of {models[0] if models else platform.machine()}"
 
 
 def main() -> int:
-    parts = {"work": run_work, "levels": run_levels, "tools": run_tools, "gateway": gateway.run}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="the build directory")
-    parser.add_argument("part", nargs="?", choices=parts, help="run only this")
-    parser.add_argument("--rounds", type=int, default=9)
-    options = parser.parse_intermixed_args()
-    cpu = Path("/proc/cpuinfo").read_text().split("model name")[1].split("\n")[0].strip(" \t:")
-    print(f"Linux {platform.release()}, {len(os.sched_getaffinity(0))} cores of {cpu}; medians of {options.rounds}")
+    options = parse_options()
+    choices = Choices(options.rounds, options.allowance, options.only, options.runners, options.modes or list(MODES), options.keep)
+    print(f"{describe_host()}; medians of {options.rounds}", flush=True)
 
-    missed = []
-    for part in [options.part] if options.part else parts:
+    missed = 0
+    for part in [options.part] if options.part else PARTS:
         with tempfile.TemporaryDirectory() as scratch:
             environment = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": scratch}
-            missed += parts[part](options.build.resolve(), Path(scratch), environment, options.rounds)
-    for miss in missed:
-        print("missed:", miss, file=sys.stderr)
+            session = Session(options.build.resolve(), Path(scratch), environment, choices)
+            misses = PARTS[part](session)
+        if not session.verdicts:  # the part has not listed its own
+            for miss in misses:
+                print("missed:", miss, file=sys.stderr)
+        missed += len(misses)
+    if missed:
+        print(f"\n{missed} missed", file=sys.stderr)
     return int(bool(missed))
 
 
