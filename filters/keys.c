@@ -1,16 +1,8 @@
 #include "filters/keys.h"
 
-#include <ctype.h>
-#include <strings.h>
-
 #include "sysemu/base/path.h"
-#include "sysemu/base/quantity.h"
-#include "sysemu/decode/injection.h"
-#include "sysemu/net/host_rules.h"
-#include "sysemu/net/proxy.h"
-#include "sysemu/policy/glob.h"
 
-enum { MAX_SETTINGS = 100000, LONGEST_TTL = 366 * 86400, LONGEST_HOME_NAME = 100 };
+enum { MAX_SETTINGS = 100000 };
 
 const struct key_info key_infos[KEY_COUNT] = {
     [KEY_READ] = {"files", "read", SHAPE_LIST},
@@ -20,6 +12,8 @@ const struct key_info key_infos[KEY_COUNT] = {
     [KEY_UNHIDE] = {"files", "unhide", SHAPE_LIST},
     [KEY_UNGUARD] = {"files", "unguard", SHAPE_LIST},
     [KEY_HOME] = {"files", "home", SHAPE_ONE},
+    [KEY_PROGRAM] = {"files", "programs", SHAPE_LIST},
+    [KEY_CONTENT] = {"files", "content", SHAPE_MAP},
     [KEY_TIMEOUT] = {"limits", "timeout", SHAPE_ONE},
     [KEY_MAX_PROCS] = {"limits", "procs", SHAPE_ONE},
     [KEY_MAX_MEMORY] = {"limits", "memory", SHAPE_ONE},
@@ -38,9 +32,11 @@ const struct key_info key_infos[KEY_COUNT] = {
     [KEY_AUDIT_LEVEL] = {"audit", "level", SHAPE_ONE},
     [KEY_PTRACE] = {"process", "ptrace", SHAPE_ONE},
     [KEY_STACKS] = {"audit", "stacks", SHAPE_ONE},
+    [KEY_QUIET] = {"audit", "quiet", SHAPE_LIST},
     [KEY_INJECT] = {"inject", "", SHAPE_LIST},
     [KEY_HOST] = {"network", "hosts", SHAPE_MAP},
     [KEY_HTTP] = {"network", "http", SHAPE_LIST},
+    [KEY_REGISTRY] = {"network", "registries", SHAPE_LIST},
     [KEY_PROXY] = {"network", "upstream_proxy", SHAPE_ONE},
     [KEY_UPSTREAM_CA] = {"network", "upstream_ca", SHAPE_ONE},
     [KEY_SECRET] = {"secrets", "hosts", SHAPE_LIST},
@@ -57,236 +53,18 @@ char *source_path(const struct source *source, const char *path)
     return path_from(source->directory, path);
 }
 
-/* PATH[:AT]. AT is absolute, so any other colon belongs to the path. */
-static int check_mount(struct setting *setting, const char *value, const struct source *source, struct error *error)
-{
-    AUTO_FREE char *path = copy_string(value);
-    char *colon = strrchr(path, ':');
-
-    if (colon && (colon[1] == '/' || colon[1] == '~')) {
-        AUTO_FREE char *at = source_path(source, colon + 1);
-        struct text clean = {0};
-        text_set(&clean, "/");
-        path_extend(&clean, at);
-        setting->second = text_take(&clean);
-        *colon = '\0';
-        if (equal(setting->second, "/"))
-            return FAIL(error, "nothing can be shown at /");
-    }
-    if (!*path)
-        return FAIL(error, "'%s' has no path before the colon", value);
-    free(setting->value);
-    setting->value = source_path(source, path);
-    if (colon && !setting->second && access(setting->value, F_OK) < 0)
-        return FAIL(error, "in '%s', what follows the colon must be an absolute path", value);
-    return 0;
-}
-
-static int check_pattern(const char *value, struct error *error)
-{
-    struct glob glob;
-    if (glob_compile(&glob, value, error) < 0)
-        return -1;
-    glob_free(&glob);
-    return 0;
-}
-
-/* A name that is passed may end in "*". */
-static int check_variable(const char *name, bool passed, struct error *error)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) || (name[length] && strchr("_.-", name[length])))
-        length++;
-    if (!length || (name[length] && !(passed && equal(name + length, "*"))))
-        return FAIL(error, "'%s' is not a variable's name", name);
-    return 0;
-}
-
-static int check_level(const char *value, struct error *error)
-{
-    if (!among("denials actions files all", value, strlen(value)))
-        return FAIL(error, "'%s' is not a level; give denials, actions, files or all", value);
-    return 0;
-}
-
-/* Takes over `value`. */
-static void replace(char **field, char *value)
-{
-    free(*field);
-    *field = value;
-}
-
-static int check_switch(char **value, struct error *error)
-{
-    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
-    for (size_t i = 0; i < ARRAY_LEN(words); i++) {
-        if (strcasecmp(*value, words[i]) == 0) {
-            replace(value, copy_string(words[i % 2]));
-            return 0;
-        }
-    }
-    return FAIL(error, "'%s' is neither true nor false", *value);
-}
-
-/* Leaves it in seconds. */
-static int check_duration(char **value, struct error *error)
-{
-    static const char units[] = "smhd";
-    static const long lengths[] = {1, 60, 3600, 86400};
-    size_t digits = strspn(*value, "0123456789");
-    const char *suffix = *value + digits, *unit = !*suffix ? units : suffix[1] ? NULL : strchr(units, *suffix);
-
-    long seconds = unit && digits < 10 ? strtol(*value, NULL, 10) * lengths[unit - units] : 0;
-    if (seconds < 1 || seconds > LONGEST_TTL)
-        return FAIL(error, "'%s' is not a time from a second to a year; write it as 90, 90s, 50m, 12h or 7d", *value);
-    replace(value, format_string("%ld", seconds));
-    return 0;
-}
-
-static int check_home(const char *name, struct error *error)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) || (length && name[length] && strchr("_.-", name[length])))
-        length++;
-    if (length > LONGEST_HOME_NAME || (name[length] && !equal(name + length, WORKSPACE_MARK)))
-        return FAIL(error, "'%s' is not a home's name; give letters, digits, '-', '_' and '.', and not a path", name);
-    return 0;
-}
-
-static int check_amount(enum key key, const char *value, struct error *error)
-{
-    if (key == KEY_TIMEOUT || key == KEY_KEEP_AGE)
-        return parse_duration(value) > 0 ? 0 : FAIL(error, "'%s' is not a time; write it as 90s, 1h30m or 7d", value);
-    if (key == KEY_MAX_PROCS || key == KEY_MAX_REQUESTS || key == KEY_KEEP_RUNS)
-        return parse_count(value) > 0 ? 0 : FAIL(error, "'%s' is not a whole number above 0", value);
-    return parse_size(value) > 0 ? 0 : FAIL(error, "'%s' is not a size; write it as 4096, 512M or 4GiB", value);
-}
-
-/* A pattern with a stray blank in it would be accepted, and match nothing. */
-static int check_blanks(const char *value, struct error *error)
-{
-    if (!*value)
-        return FAIL(error, "the value is empty");
-    if (strpbrk(value, "\n\r\t") || value[0] == ' ' || strstr(value, "\xc2\xa0") || strstr(value, "\xe2\x80\x8b"))
-        return FAIL(error, "'%s' has a line break, a tab or a stray blank in it", value);
-    if (starts_with(value, "\xe2\x80\x9c") || starts_with(value, "\xe2\x80\x98"))
-        return FAIL(error, "%s has typographic quotes; use plain ones", value);
-    return 0;
-}
-
-static int check_host_rule(const struct setting *setting, struct error *error)
-{
-    __attribute__((cleanup(host_rules_free))) struct host_rules rules = {0};
-    return host_rules_add(&rules, setting, error);
-}
-
-static int check_injection(const struct setting *setting, struct error *error)
-{
-    __attribute__((cleanup(injections_free))) struct injections injections = {0};
-    return injections_add(&injections, setting, error);
-}
-
-static int check_proxy(const char *url, struct error *error)
-{
-    __attribute__((cleanup(proxy_free))) struct proxy proxy;
-    return proxy_parse(&proxy, url, error);
-}
-
-/* A flag gives both halves of an entry in one word. */
-static int split(struct setting *setting, const char *separators, const char *form, struct error *error)
-{
-    char *separator = strpbrk(setting->value, separators);
-    if (setting->second)
-        return 0;
-    if (!separator)
-        return FAIL(error, "'%s' is not %s", setting->value, form);
-    setting->second = copy_string(separator + 1);
-    *separator = '\0';
-    return 0;
-}
-
-static int check_secret(struct setting *setting, const struct source *source, struct error *error)
-{
-    if (strchr(setting->value, '='))
-        return FAIL(error, "a secret is given by its variable's name, never its value; write NAME@HOST[:PORT]");
-    if (split(setting, "@", "NAME@HOST[:PORT]", error) < 0 || check_variable(setting->value, false, error) < 0)
-        return -1;
-    if (among("PATH HOME PICKET_RUN PICKET_WORKSPACE PICKET_DENIALS", setting->value, strlen(setting->value)))
-        return FAIL(error, "%s cannot be a secret: the run needs its real value", setting->value);
-    if (setting->key == KEY_SECRET_COMMAND) { /* it may have several lines, and is never quoted in a message */
-        setting->directory = copy_string(source->directory);
-        return *setting->second ? 0 : FAIL(error, "the command is empty");
-    }
-    if (check_blanks(setting->second, error) < 0)
-        return -1;
-    switch (setting->key) {
-    case KEY_SECRET_FILE:
-        replace(&setting->second, source_path(source, setting->second));
-        return 0;
-    case KEY_SECRET_TTL:
-        return check_duration(&setting->second, error);
-    case KEY_SECRET_OPTIONAL:
-        return check_switch(&setting->second, error);
-    default:
-        return check_host_rule(setting, error);
-    }
-}
-
-static int check(struct setting *setting, const char *value, const struct source *source, struct error *error)
-{
-    struct net_rule rule;
-
-    if (setting->key == KEY_PROXY)
-        return check_proxy(value, error);
-    if (check_blanks(value, error) < 0)
-        return -1;
-    switch (setting->key) {
-    case KEY_READ:
-    case KEY_WRITE:
-        return check_mount(setting, value, source, error);
-    case KEY_SOCKET:
-    case KEY_UPSTREAM_CA:
-        if (setting->key != KEY_SOCKET || value[0] != '@')
-            replace(&setting->value, source_path(source, value));
-        return 0;
-    case KEY_ALLOW:
-        return rule_is_by_name(value) ? check_host_rule(setting, error) : net_rule_parse(&rule, value, error);
-    case KEY_LISTEN:
-        return net_rule_parse_listener(&rule, value, error);
-    case KEY_HOST:
-        return split(setting, ":=", "NAME:IP", error) < 0 ? -1 : check_host_rule(setting, error);
-    case KEY_HTTP:
-        return check_host_rule(setting, error);
-    case KEY_ENV_PASS:
-    case KEY_ENV_SET:
-        return check_variable(value, setting->key == KEY_ENV_PASS, error);
-    case KEY_AUDIT_LEVEL:
-        return check_level(value, error);
-    case KEY_INJECT:
-        return check_injection(setting, error);
-    case KEY_HOME:
-        return check_home(value, error);
-    case KEY_TIMEOUT ... KEY_MAX_REQUESTS:
-    case KEY_KEEP_RUNS ... KEY_KEEP_AGE:
-        return check_amount(setting->key, value, error);
-    case KEY_UNDO:
-    case KEY_STACKS:
-    case KEY_PTRACE:
-        return check_switch(&setting->value, error);
-    default:
-        return setting->key >= KEY_SECRET ? check_secret(setting, source, error) : check_pattern(value, error);
-    }
-}
-
 int policy_add(struct policy *policy, enum key key, const char *value, const char *second, const struct source *source,
                struct error *error)
 {
     if (policy->count >= MAX_SETTINGS)
         return FAIL(error, "there are more than %d rules", MAX_SETTINGS);
+    /* A language's profile needs some home for its caches. One that has a name, as an agent's, does as well. */
+    if (key == KEY_HOME && source->builtin && equal(value, WORKSPACE_MARK) && policy_value(policy, KEY_HOME))
+        return 0;
 
     struct setting setting = {key, copy_string(value), second ? copy_string(second) : NULL,
                               .origin = copy_string(source->origin), .builtin = source->builtin};
-    if (check(&setting, value, source, error) < 0) {
+    if (setting_check(&setting, value, source, error) < 0) {
         setting_free(&setting);
         return -1;
     }

@@ -6,6 +6,7 @@
 #include "filters/keys.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/path.h"
+#include "sysemu/base/suggest.h"
 
 #define UNUSABLE(error, ...) (error_set((error), __VA_ARGS__), PROFILE_UNUSABLE)
 
@@ -13,7 +14,8 @@ static const char *const extensions[] = {".yaml", ".yml", ".json"};
 
 static char being_read, finished; /* their addresses are the states in `seen` */
 
-size_t profile_stem(const char *file)
+/* The length of a profile file's name without its extension, or 0 if it has another. */
+static size_t profile_stem(const char *file)
 {
     FOR_EACH(extension, extensions, ARRAY_LEN(extensions))
         if (ends_with(file, *extension))
@@ -78,6 +80,39 @@ static const struct builtin_profile *find_builtin(const char *name)
     return NULL;
 }
 
+void profiles_each(const char *user_profiles, profile_visitor *visit, void *context)
+{
+    struct dirent **entries = NULL;
+
+    for (const struct builtin_profile *builtin = builtin_profiles; builtin->name; builtin++)
+        visit(context, builtin->name, NULL);
+    int count = scandir(user_profiles, &entries, NULL, alphasort);
+    FOR_EACH(entry, entries, count > 0 ? count : 0) {
+        AUTO_FREE char *name = copy_bytes((*entry)->d_name, profile_stem((*entry)->d_name));
+        AUTO_FREE char *path = path_from(user_profiles, (*entry)->d_name);
+        if (*name)
+            visit(context, name, path);
+        free(*entry);
+    }
+    free(entries);
+}
+
+static void add_name(void *names, const char *name, const char *path)
+{
+    (void)path;
+    text_format(names, " %s", name);
+}
+
+static int refuse_name(const struct loader *loader, const char *name, struct error *error)
+{
+    AUTO_TEXT struct text names = {0};
+
+    profiles_each(loader->user_profiles, add_name, &names);
+    AUTO_FREE char *guess = did_you_mean(name, text_string(&names), "");
+    return UNUSABLE(error, "no profile is named '%s'%s; see `picket profile list`, or write ./%s for a file", name,
+                    guess, name);
+}
+
 /* The user's own comes first, so that a new built-in never changes what a name means. It may extend its namesake. */
 static int add_named(struct loader *loader, const char *name, struct error *error)
 {
@@ -96,9 +131,7 @@ static int add_named(struct loader *loader, const char *name, struct error *erro
     AUTO_FREE char *real = found ? realpath(found, NULL) : NULL;
     if (found && !(builtin && real && map_get(&loader->seen, real, strlen(real)) == &being_read))
         return add_file(loader, found, error);
-    if (builtin)
-        return add_builtin(loader, builtin, error);
-    return UNUSABLE(error, "no profile is named '%s'; see `picket profile list`, or write ./%s for a file", name, name);
+    return builtin ? add_builtin(loader, builtin, error) : refuse_name(loader, name, error);
 }
 
 int loader_add(struct loader *loader, const char *name_or_file, const char *directory, struct error *error)

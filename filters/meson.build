@@ -1,6 +1,6 @@
 filters_sources = files(
   'document.c', 'filter.c', 'keys.c', 'landlock.c', 'loader.c', 'observe.c', 'print.c', 'profile.c', 'reader.c',
-  'secrets.c',
+  'secrets.c', 'values.c',
 )
 
 filters_dependencies = sysemu_dependencies + [dependency('libseccomp', version: '>= 2.5'), dependency('yaml-0.1')]

@@ -36,7 +36,7 @@ static void print_secret(const struct policy *policy, const struct setting *firs
     }
     text_add(out, "]");
     for (enum key key = KEY_SECRET + 1; key < KEY_COUNT; key++) {
-        const struct setting *field = policy_secret_field(policy, first->value, key);
+        const struct setting *field = policy_entry(policy, key, first->value);
         if (!field || !setting_is_live(policy, field))
             continue;
         text_format(out, ",\"%s\":", key_infos[key].name);
@@ -104,7 +104,7 @@ static void print_json_values(const struct policy *policy, enum key key, bool wi
         if (setting->key != key || !setting_is_live(policy, setting))
             continue;
         struct setting shown = *setting;
-        if (key == KEY_ENV_SET && !with_values)
+        if ((key == KEY_ENV_SET || key == KEY_CONTENT) && !with_values)
             shown.second = "(not logged)";
         text_add(out, separator);
         print_value(&shown, out);

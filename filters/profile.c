@@ -25,18 +25,17 @@ static int add_base(struct reader *reader, void *unused, const yaml_node_t *item
 
 static int refuse_key(struct reader *reader, const char *section, const yaml_node_t *key)
 {
-    AUTO_FREE char *full = section ? format_string("%s.%s", section, scalar(key)) : copy_string(scalar(key));
+    const char *name = scalar(key);
     AUTO_TEXT struct text known = {0};
 
-    text_add(&known, section ? "" : ", extends");
+    text_add(&known, section ? "" : " extends");
     FOR_EACH(info, key_infos, KEY_COUNT) {
-        if (!section && *full && equal(info->name, full))
-            return FAIL_AT(reader, key, "unknown key '%s'; it belongs under '%s:', indented", full, info->section);
+        if (!section && *name && equal(info->name, name))
+            return FAIL_AT(reader, key, "unknown key '%s'; it belongs under '%s:', indented", name, info->section);
         if (section ? equal(info->section, section) : info == key_infos || !equal(info->section, info[-1].section))
-            text_format(&known, ", %s", section ? info->name : info->section);
+            text_format(&known, " %s", section ? info->name : info->section);
     }
-    return FAIL_AT(reader, key, "unknown key '%s'%s%s", full, known.length ? "; the keys here are" : "",
-                   known.length ? known.data + 1 : "");
+    return refuse_unknown_key(reader, key, section, known.data + 1);
 }
 
 static int read_setting(struct reader *reader, void *section, const yaml_node_t *name, const yaml_node_t *value)

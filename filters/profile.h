@@ -26,12 +26,13 @@ int loader_add(struct loader *loader, const char *name_or_file, const char *dire
 int loader_add_text(struct loader *loader, const char *name, const char *directory, const struct text *text,
                     struct error *error);
 
-/* The length of a profile file's name without its extension, or 0 if it has another. */
-size_t profile_stem(const char *file);
+/* Visits the built-in profiles, whose `path` is NULL, and then the user's. */
+typedef void profile_visitor(void *context, const char *name, const char *path);
+void profiles_each(const char *user_profiles, profile_visitor *visit, void *context);
 
 /* YAML that says where each rule came from. */
 void policy_print_yaml(const struct policy *policy, struct text *out);
 
-/* The same on one line of JSON, without the origins. The values of variables, and commands, may hold secrets.
+/* The same on one line of JSON, without the origins. Variables, files' contents and commands may hold secrets.
  * Neither form has the proxy's password. */
 void policy_print_json(const struct policy *policy, bool with_values, struct text *out);

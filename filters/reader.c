@@ -1,5 +1,7 @@
 #include "filters/reader.h"
 
+#include "sysemu/base/suggest.h"
+
 const char *scalar(const yaml_node_t *node)
 {
     return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : NULL;
@@ -80,6 +82,17 @@ int read_list(struct reader *reader, const yaml_node_t *node, const char *what, 
             return -1;
     }
     return 0;
+}
+
+int refuse_unknown_key(struct reader *reader, const yaml_node_t *key, const char *section, const char *known)
+{
+    AUTO_FREE char *lead = section ? format_string("%s.", section) : copy_string("");
+    AUTO_FREE char *guess = did_you_mean(scalar(key), known, lead);
+    AUTO_TEXT struct text list = {0};
+
+    text_add(&list, known);
+    text_replace(&list, " ", ", ");
+    return FAIL_AT(reader, key, "unknown key '%s%s'%s; the keys here are %s", lead, scalar(key), guess, list.data);
 }
 
 int reader_add(struct reader *reader, const yaml_node_t *node, enum key key, const char *value, const char *second)

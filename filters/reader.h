@@ -30,6 +30,9 @@ int read_mapping(struct reader *reader, const yaml_node_t *node, const char *wha
 /* The items are scalars. One alone needs no brackets. */
 int read_list(struct reader *reader, const yaml_node_t *node, const char *what, item_reader *read, void *context);
 
+/* `known` is the keys that could stand there, separated by spaces. `section` may be NULL. */
+int refuse_unknown_key(struct reader *reader, const yaml_node_t *key, const char *section, const char *known);
+
 /* Adds a setting that was written at `node`. */
 int reader_add(struct reader *reader, const yaml_node_t *node, enum key key, const char *value, const char *second);
 

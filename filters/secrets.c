@@ -18,8 +18,10 @@ static int note_field(struct reader *reader, void *context, const yaml_node_t *k
         fields[field] = value;
         return 0;
     }
-    return FAIL_AT(reader, key, "unknown key '%s'; a secret has name, hosts, file, command, ttl and optional",
-                   scalar(key));
+    AUTO_TEXT struct text known = {0};
+    FOR_EACH(name, field_names, FIELDS)
+        text_format(&known, " %s", *name);
+    return refuse_unknown_key(reader, key, NULL, known.data + 1);
 }
 
 static int add_host(struct reader *reader, void *name, const yaml_node_t *item)

@@ -1,5 +1,10 @@
 builtin_profiles = custom_target(
-  input: files('default.yaml'),
+  input: files(
+    'default.yaml',
+    'claude.yaml', 'codex.yaml', 'gemini.yaml', 'opencode.yaml',
+    'node.yaml', 'python.yaml', 'rust.yaml', 'go.yaml', 'github.yaml',
+    'audit.yaml',
+  ),
   output: 'builtin.c',
   command: [find_program('embed.sh'), '@INPUT@'],
   capture: true,

@@ -1,6 +1,7 @@
 #include "supervisor/audit/denials.h"
 
 #include "sysemu/base/escape.h"
+#include "sysemu/net/host_rules.h"
 #include "sysemu/table.h"
 
 enum { MAX_KEPT = 500, MOST_SHOWN = 20, RECENT_BYTES = 64 << 10 };
@@ -17,6 +18,13 @@ struct denied {
     struct wording words; /* these lie in `bytes` */
     char bytes[];
 };
+
+static const struct policy *overlooking;
+
+void denials_overlook(const struct policy *policy)
+{
+    overlooking = policy;
+}
 
 static bool takes_pattern(const char *flag)
 {
@@ -88,6 +96,8 @@ static void note(struct denials *denials, enum urgency urgency, struct wording w
     struct denied *denied = map_get(&denials->seen, key, strlen(key));
     if (denials->recent >= 0)
         share(denials->recent, &words);
+    if (overlooking && equal(words.deed, "lookup") && host_is_quiet(overlooking, words.subject))
+        return;
     if (!denied && denials->kept[urgency] >= MAX_KEPT) {
         denials->dropped++;
         return;

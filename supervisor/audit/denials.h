@@ -12,6 +12,9 @@ struct denials {
     int recent; /* a file that the guest can read, which gets a line for each; or negative */
 };
 
+/* Leaves this policy's audit.quiet out of the summary from now on. It must outlive the run. */
+void denials_overlook(const struct policy *policy);
+
 void denials_note(struct denials *denials, const struct call *call, long result);
 void denials_note_traffic(struct denials *denials, const struct traffic *traffic);
 void denials_print(const struct denials *denials, const struct view *view, struct text *out);

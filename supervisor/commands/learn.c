@@ -7,6 +7,7 @@
 #include "supervisor/records/wishes.h"
 #include "sysemu/base/escape.h"
 #include "sysemu/base/path.h"
+#include "sysemu/net/host_rules.h"
 
 static const char usage[] =
     "Usage: picket learn [RUN]\n"
@@ -24,6 +25,27 @@ struct draft {
     const char *section; /* the last that was begun */
     size_t warnings, dropped;
 };
+
+/* What the log has told so far. */
+struct lesson {
+    struct wishes *wishes;
+    struct policy quiet; /* the run's audit.quiet: names that it was meant to do without */
+};
+
+static void study_event(void *context, const json_t *event)
+{
+    struct lesson *lesson = context;
+    const json_t *names = json_object_get(json_object_get(json_object_get(event, "policy"), "audit"), "quiet");
+    struct error unused;
+
+    for (size_t i = 0; event_is(event, "start") && i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if (name)
+            policy_add(&lesson->quiet, KEY_QUIET, name, NULL, &(struct source){"the log"}, &unused);
+    }
+    if (!event_is(event, "dns") || !host_is_quiet(&lesson->quiet, event_string(event, "host")))
+        wishes_note(lesson->wishes, event);
+}
 
 static void draft_free(struct draft *draft)
 {
@@ -188,7 +210,9 @@ int command_learn(char **argv)
         return status;
     if (user_init(&user, &error) < 0 || arguments_open_log(&operands, 0, &log, &error) < 0)
         return report_error(&error);
-    bool damaged = log_each(&log, wishes_note, &wishes, &error) < 0;
+    struct lesson lesson = {&wishes};
+    bool damaged = log_each(&log, study_event, &lesson, &error) < 0;
+    policy_free(&lesson.quiet);
     __attribute__((cleanup(draft_free))) struct draft draft = {{&user, wishes.workspace ? wishes.workspace : ""}};
     fill(&draft, &wishes);
     print(&draft, wishes.run);

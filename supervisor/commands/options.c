@@ -1,52 +1,12 @@
 #include "supervisor/commands/options.h"
 
+#include <stdio.h>
+
 #include "filters/keys.h"
 #include "filters/profile.h"
-
-const char options_help[] =
-    "Usage: picket run [OPTION...] [--] COMMAND [ARG...]\n"
-    "\n"
-    "Runs COMMAND with the workspace writable, the system read-only, and all else out of reach.\n"
-    "\n"
-    "  -p, --profile NAME|FILE   add a profile\n"
-    "  -w, --workspace DIR       the writable tree (default: the current directory)\n"
-    "      --read PATH[:AT]      add a host path read-only, at AT if given\n"
-    "      --write PATH[:AT]     add a host path writable\n"
-    "      --hide GLOB           make matches in the workspace absent\n"
-    "      --guard GLOB          make matches read-only and uncreatable\n"
-    "      --unhide GLOB, --unguard GLOB\n"
-    "                            lift a default\n"
-    "      --home NAME           keep the private home between runs, under this name\n"
-    "      --allow HOST[:PORT]   allow TCP to a name, *.name, IP or CIDR (default ports: 80, 443); udp://IP for UDP\n"
-    "      --http 'METHOD HOST[:PORT]/PATH*'\n"
-    "                            allow a host for matching requests only\n"
-    "      --secret NAME@HOST[:PORT]\n"
-    "                            give the guest a stand-in for $NAME, swapped for the real value toward HOST\n"
-    "      --add-host NAME:IP    say where an allowed name leads, instead of DNS\n"
-    "      --upstream-proxy URL  the site's HTTP proxy, or none (default: $HTTPS_PROXY)\n"
-    "      --upstream-ca FILE    also trust these CAs when verifying a host of --secret or --http\n"
-    "      --socket PATH         allow a Unix socket of the host's\n"
-    "      --listen ADDR:PORT    allow a listener beyond loopback\n"
-    "  -e, --env NAME[=VALUE]    pass or set a variable\n"
-    "      --allow-ptrace        let debuggers trace inside the run\n"
-    "      --scratch             work on a private copy of the workspace, for `picket apply`\n"
-    "      --no-undo             keep no journal for `picket diff` and `picket undo`\n"
-    "      --ask                 hold an unlisted connect, name or read until `picket approve` or `picket deny`\n"
-    "      --timeout TIME        end the run after this long: 90s, 2h\n"
-    "      --max-procs N         fail a fork beyond this many processes\n"
-    "      --max-memory SIZE, --max-disk SIZE, --max-egress SIZE\n"
-    "                            end the run beyond this much memory, written or sent: 512M, 4GiB\n"
-    "      --max-requests N      end the run beyond this many inspected HTTP requests\n"
-    "      --audit FILE          write the audit log there as well\n"
-    "      --audit-level LEVEL   denials, actions (the default), files or all\n"
-    "      --stacks              log the caller's stack with each denial, exec and connect\n"
-    "      --inject 'CALL:error=ERRNO[:delay=TIME][:path=GLOB][:when=N]'\n"
-    "                            fail or delay chosen calls\n"
-    "      --name NAME           name the run in its log\n"
-    "      --trap TRAP           how calls reach the supervisor: auto (the default), unotify or ptrace\n"
-    "  -q, --quiet               drop the closing summary\n"
-    "\n"
-    "Example: picket run --read ~/datasets --allow example.com -- make test\n";
+#include "supervisor/setup/survey.h"
+#include "sysemu/base/path.h"
+#include "sysemu/base/suggest.h"
 
 enum {
     OPTION_PROFILE = KEY_COUNT, /* those below are keys */
@@ -129,13 +89,25 @@ static int take(struct scanner *scanner, const struct flag *flag, const char *at
     return 0;
 }
 
+/* `name` is what may have been meant as a long flag, up to any "=". */
+static int refuse(const char *dashes, const char *name, struct error *error)
+{
+    AUTO_FREE char *typed = copy_bytes(name, strcspn(name, "="));
+    AUTO_TEXT struct text names = {0};
+
+    FOR_EACH(flag, flags, ARRAY_LEN(flags))
+        text_format(&names, " %s", flag->name);
+    AUTO_FREE char *guess = did_you_mean(typed, names.data, "--");
+    return FAIL(error, "unknown option %s%s%s; see `picket run --help`", dashes, typed, guess);
+}
+
 static int scan_long(struct scanner *scanner, const char *word, struct error *error)
 {
     int length = strcspn(word, "=");
     FOR_EACH(flag, flags, ARRAY_LEN(flags))
         if (among(flag->name, word, length))
             return take(scanner, flag, word[length] ? word + length + 1 : NULL, error);
-    return FAIL(error, "unknown option --%.*s; see `picket run --help`", length, word);
+    return refuse("--", word, error);
 }
 
 static int scan_short(struct scanner *scanner, const char *letters, struct error *error)
@@ -146,7 +118,7 @@ static int scan_short(struct scanner *scanner, const char *letters, struct error
         int result = take(scanner, flag, flag->takes_value && letters[1] ? letters + 1 : NULL, error);
         return result < 0 || flag->takes_value || !letters[1] ? result : scan_short(scanner, letters + 1, error);
     }
-    return FAIL(error, "unknown option -%c; see `picket run --help`", *letters);
+    return refuse("-", letters, error);
 }
 
 static int scan(struct scanner *scanner, struct error *error)
@@ -215,20 +187,35 @@ static int apply(struct options *options, const struct given *given, const struc
     }
 }
 
+/* Without its profile an agent starts, finds no key and no API, and does not say why. */
+static void suggest_profile(const char *command)
+{
+    const char *name = command ? path_name(command) : "";
+    if (among("claude codex gemini opencode", name, strlen(name)))
+        fprintf(stderr, "picket: hint: add `-p %s` to let %s reach its API and keep its login\n", name, name);
+}
+
 static int apply_all(struct options *options, const struct scanner *scanner, const struct user *user,
                      struct error *error)
 {
     __attribute__((cleanup(loader_free))) struct loader loader = {&options->policy, user->home, user->profiles};
+    bool has_profile = false;
 
     if (loader_start(&loader, error) < 0)
         return -1;
-    FOR_EACH(given, scanner->found, scanner->count)
-        if (given->flag->meaning == OPTION_PROFILE && loader_add(&loader, given->value, user->cwd, error) < 0)
+    FOR_EACH(given, scanner->found, scanner->count) {
+        if (given->flag->meaning != OPTION_PROFILE)
+            continue;
+        has_profile = true;
+        if (loader_add(&loader, given->value, user->cwd, error) < 0)
             return -1;
+    }
     FOR_EACH(given, scanner->found, scanner->count)
         if (apply(options, given, user, error) < 0)
             return -1;
-    return 0;
+    if (!has_profile)
+        suggest_profile(*options->command);
+    return survey_complete(&options->policy, user, options->workspace, *options->command, error);
 }
 
 int options_parse(struct options *options, char **argv, const struct user *user, struct error *error)

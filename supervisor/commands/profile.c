@@ -1,7 +1,6 @@
 /* picket profile list, show and check. */
 #include <stdio.h>
 
-#include "filters/builtin.h"
 #include "filters/profile.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/setup/user.h"
@@ -12,15 +11,17 @@ static const char usage[] = "Usage: picket profile list [--json]        name the
                             "       picket profile show [--json] NAME   print one, merged with all that it extends\n"
                             "       picket profile check FILE           validate one\n";
 
-/* `path` is NULL for a built-in. */
-static void list_one(const char *name, const char *path, bool json, struct text *out)
+static void list_as_text(void *out, const char *name, const char *path)
 {
-    if (!json) {
-        AUTO_FREE char *line = format_string("%-16s %s", name, path ? path : "built in");
-        escape_terminal(out, line);
-        text_add(out, "\n");
-        return;
-    }
+    AUTO_FREE char *line = format_string("%-16s %s", name, path ? path : "built in");
+    escape_terminal(out, line);
+    text_add(out, "\n");
+}
+
+static void list_as_json(void *context, const char *name, const char *path)
+{
+    struct text *out = context;
+
     text_add(out, out->length ? ",{\"name\":" : "[{\"name\":");
     escape_json(out, name);
     text_format(out, ",\"builtin\":%s%s", path ? "false" : "true", path ? ",\"path\":" : "");
@@ -31,19 +32,7 @@ static void list_one(const char *name, const char *path, bool json, struct text 
 
 static void list(const struct user *user, bool json, struct text *out)
 {
-    struct dirent **entries = NULL;
-
-    for (const struct builtin_profile *builtin = builtin_profiles; builtin->name; builtin++)
-        list_one(builtin->name, NULL, json, out);
-    int count = scandir(user->profiles, &entries, NULL, alphasort);
-    FOR_EACH(entry, entries, count > 0 ? count : 0) {
-        AUTO_FREE char *name = copy_bytes((*entry)->d_name, profile_stem((*entry)->d_name));
-        AUTO_FREE char *path = path_from(user->profiles, (*entry)->d_name);
-        if (*name)
-            list_one(name, path, json, out);
-        free(*entry);
-    }
-    free(entries);
+    profiles_each(user->profiles, json ? list_as_json : list_as_text, out);
     text_add(out, json ? "]\n" : "");
 }
 

@@ -1,5 +1,7 @@
 #include "supervisor/egress/secrets.h"
 
+#include <sha2.h>
+
 #include "filters/keys.h"
 #include "supervisor/egress/minting.h"
 #include "sysemu/base/files.h"
@@ -9,14 +11,30 @@
 /* A stand-in as long as the value lets a response keep its length, if that leaves enough of it random. */
 enum { SHORTEST_STAND_IN = 24, USUAL_STAND_IN = 32, COMPLAINT_SHOWN = 500 };
 
-static void make_stand_in(struct held_secret *secret)
+/* Agents save a key in their home, or that the user approved of it, so a kept home always gets the same stand-in. That
+ * is drawn from nothing secret: only the run's own connections can trade it for the value. */
+static uint64_t draw(const struct secrets_request *request, const struct held_secret *secret)
+{
+    const char *home = policy_value(request->policy, KEY_HOME);
+    char digest[SHA256_DIGEST_STRING_LENGTH];
+
+    if (!home)
+        return random_number();
+    AUTO_FREE char *seed = format_string("%s %zu %s %s", secret->name, secret->stand_in.length, home,
+                                         ends_with(home, WORKSPACE_MARK) ? request->workspace : "");
+    SHA256Data((const uint8_t *)seed, strlen(seed), digest);
+    digest[2 * sizeof(uint64_t)] = '\0';
+    return strtoull(digest, NULL, 16);
+}
+
+static void make_stand_in(const struct secrets_request *request, struct held_secret *secret)
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
     size_t length = secret->value.length < SHORTEST_STAND_IN ? USUAL_STAND_IN : secret->value.length;
 
     text_add(&secret->stand_in, "picket");
     while (secret->stand_in.length < length)
-        text_append(&secret->stand_in, &letters[random_number() % strlen(letters)], 1);
+        text_append(&secret->stand_in, &letters[draw(request, secret) % strlen(letters)], 1);
 }
 
 static char *trusted_path(const struct secrets_request *request)
@@ -94,13 +112,13 @@ static int load(struct secrets *secrets, const struct secrets_request *request, 
 {
     const struct policy *policy = request->policy;
     const struct setting *source = policy_secret_source(policy, first->value);
-    const struct setting *ttl = policy_secret_field(policy, first->value, KEY_SECRET_TTL);
-    const struct setting *optional = policy_secret_field(policy, first->value, KEY_SECRET_OPTIONAL);
+    const struct setting *ttl = policy_entry(policy, KEY_SECRET_TTL, first->value);
+    const struct setting *optional = policy_entry(policy, KEY_SECRET_OPTIONAL, first->value);
     struct held_secret secret = {first->value, ttl && setting_is_live(policy, ttl) ? ttl->second : "0"};
 
     int result = fetch(request, minting, source, &secret, error);
     if (result == 0) {
-        make_stand_in(&secret);
+        make_stand_in(request, &secret);
         *APPEND(secrets->items, secrets->count) = secret;
         return 0;
     }

@@ -1,3 +1,4 @@
 supervisor_sources += files(
-  'boundary.c', 'environment.c', 'helpers.c', 'identity.c', 'private.c', 'store.c', 'user.c',
+  'boundary.c', 'content.c', 'environment.c', 'helpers.c', 'identity.c', 'npm.c', 'npm_config.c', 'private.c',
+  'programs.c', 'store.c', 'survey.c', 'user.c',
 )

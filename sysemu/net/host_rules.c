@@ -171,6 +171,18 @@ const struct host_rule *host_rules_local_secret(const struct host_rules *rules, 
     return NULL;
 }
 
+bool host_is_quiet(const struct policy *policy, const char *name)
+{
+    struct host_pattern pattern;
+    struct error unused;
+
+    FOR_EACH(setting, policy->settings, policy->count)
+        if (setting->key == KEY_QUIET && host_pattern_parse(&pattern, setting->value, &unused) == 0 &&
+            host_pattern_covers(&pattern, name))
+            return true;
+    return false;
+}
+
 bool host_rule_admits(const struct host_rule *rule, const char *method, const char *path)
 {
     return (equal(rule->methods, "*") || among(rule->methods, method, strlen(method))) &&

@@ -43,5 +43,8 @@ bool host_rules_inspect(const struct host_rules *rules);
 /* The rule by which a secret could go, in plain text, to this port of loopback. */
 const struct host_rule *host_rules_local_secret(const struct host_rules *rules, uint16_t port);
 
+/* Whether audit.quiet covers this name. */
+bool host_is_quiet(const struct policy *policy, const char *name);
+
 /* `path` is normalised. */
 bool host_rule_admits(const struct host_rule *rule, const char *method, const char *path);

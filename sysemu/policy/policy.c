@@ -43,7 +43,7 @@ bool policy_is_on(const struct policy *policy, enum key key)
     return value && equal(value, "true");
 }
 
-const struct setting *policy_secret_field(const struct policy *policy, const char *name, enum key key)
+const struct setting *policy_entry(const struct policy *policy, enum key key, const char *name)
 {
     const struct setting *found = NULL;
     FOR_EACH(setting, policy->settings, policy->count)
@@ -54,8 +54,8 @@ const struct setting *policy_secret_field(const struct policy *policy, const cha
 
 const struct setting *policy_secret_source(const struct policy *policy, const char *name)
 {
-    const struct setting *file = policy_secret_field(policy, name, KEY_SECRET_FILE);
-    const struct setting *command = policy_secret_field(policy, name, KEY_SECRET_COMMAND);
+    const struct setting *file = policy_entry(policy, KEY_SECRET_FILE, name);
+    const struct setting *command = policy_entry(policy, KEY_SECRET_COMMAND, name);
     return !file || (command && command > file) ? command : file;
 }
 

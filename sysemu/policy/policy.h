@@ -12,17 +12,21 @@ enum key {
     KEY_UNHIDE,
     KEY_UNGUARD,
     KEY_HOME,
+    KEY_PROGRAM,
+    KEY_CONTENT,
     KEY_ALLOW,
     KEY_SOCKET,
     KEY_LISTEN,
     KEY_HOST,
     KEY_HTTP,
+    KEY_REGISTRY,
     KEY_PROXY,
     KEY_UPSTREAM_CA,
     KEY_ENV_PASS,
     KEY_ENV_SET,
     KEY_AUDIT_LEVEL,
     KEY_STACKS,
+    KEY_QUIET,
     KEY_PTRACE,
     KEY_TIMEOUT,
     KEY_MAX_PROCS,
@@ -73,10 +77,10 @@ const struct setting *policy_setting(const struct policy *policy, enum key key);
 
 bool policy_is_on(const struct policy *policy, enum key key);
 
-/* The last setting of this key for a secret, or NULL. */
-const struct setting *policy_secret_field(const struct policy *policy, const char *name, enum key key);
+/* The entry that holds for a name in a map, or for a secret among the fields of this key; or NULL. */
+const struct setting *policy_entry(const struct policy *policy, enum key key, const char *name);
 
-/* Its last file or command, or NULL if the value is the variable's. */
+/* A secret's last file or command, or NULL if the value is the variable's. */
 const struct setting *policy_secret_source(const struct policy *policy, const char *name);
 
 /* Whether the workspace or a tree of files.write holds real path `path`, and does not hold `but_not`, which may be

@@ -1,0 +1,8 @@
+# Fetching crates with cargo. To publish is a PUT, and is refused.
+files:
+  home: "{workspace}"  # keeps ~/.cargo/registry, unless another profile names a home
+network:
+  http:
+    - GET,HEAD index.crates.io/*   # the index
+    - GET,HEAD static.crates.io/*  # the crates
+    - GET,HEAD crates.io/api/*     # `cargo search`

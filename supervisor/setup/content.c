@@ -1,0 +1,36 @@
+#include "supervisor/setup/content.h"
+
+#include "filters/keys.h"
+#include "sysemu/base/links.h"
+#include "sysemu/base/path.h"
+
+/* Picket makes what the view has at these, or some of what it has below them. */
+static const char *const reserved[] = {"/dev",       "/proc",         "/etc/picket", "/etc/resolv.conf",
+                                       "/etc/hosts", "/etc/gai.conf", "/etc/ssl",    "/etc/pki"};
+
+int content_check(const struct policy *policy, const char *workspace, const struct setting *file, struct error *error)
+{
+    AUTO_TRAIL struct trail trail = trail_follow(file->value);
+    struct stat status;
+
+    FOR_EACH(path, reserved, ARRAY_LEN(reserved))
+        if (path_below(*path, file->value) || path_below(*path, trail.real))
+            return FAIL(error, "%s cannot be given a content: %s is Picket's to fill", file->value, *path);
+    if (policy_lets_redirect(policy, workspace, file->value))
+        return FAIL(error, "%s cannot be given a content: the guest may write there", file->value);
+    if (trail.error == -ENOTDIR || (stat(trail.real, &status) == 0 && S_ISDIR(status.st_mode)))
+        return FAIL(error, "%s: %s", file->value, strerror(trail.error ? ENOTDIR : EISDIR));
+    FOR_EACH(other, policy->settings, policy->count) {
+        const char *below = other->key == KEY_CONTENT ? path_below(other->value, file->value) : NULL;
+        if (below && *below)
+            return FAIL(error, "%s is below %s, which is a file (%s)", file->value, other->value, other->origin);
+    }
+    return 0;
+}
+
+void content_add(struct overlays *overlays, const struct policy *policy)
+{
+    FOR_EACH(setting, policy->settings, policy->count)
+        if (setting->key == KEY_CONTENT && setting_is_live(policy, setting))
+            text_add(overlays_add(overlays, setting->value), setting->second);
+}
