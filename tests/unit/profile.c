@@ -85,6 +85,15 @@ static const struct {
     {"- a\n", 1, "must be 'key: value'"},
     {"\nfile:\n  hide: a\n", 2, "unknown key 'file'"},
     {"files:\n  hid: a\n", 2, "unknown key 'files.hid'"},
+    {"netwrok:\n", 1, "did you mean network?"},
+    {"limits:\n  timout: 1\n", 2, "did you mean limits.timeout?"},
+    {"secrets:\n  - {name: A, host: a.test}\n", 2, "did you mean hosts?"},
+    {"extends: pyhton\n", 1, "did you mean python?"},
+    {"files:\n  programs: bin/tool\n", 2, "not a program's name"},
+    {"files:\n  content:\n    a: b\n", 3, "not a place in the view"},
+    {"network:\n  registries: pip\n", 2, "is not npm"},
+    {"audit:\n  quiet: a.test:443\n", 2, "without a port"},
+    {"audit:\n  quiet: 192.0.2.1\n", 2, "not a name"},
     {"files:\nhide: a\n", 2, "belongs under 'files:'"},
     {"files:\n  hide: a\n  hide: b\n", 3, "duplicate key 'hide', first on line 2"},
     {"env:\n  set:\n    A: b\n    A: c\n", 4, "duplicate key 'A'"},
@@ -173,6 +182,24 @@ TEST(a_users_profile_may_extend_its_built_in_namesake)
     ASSERT_HAS(json.data, "\".env.*\",\"mine\"]");
 }
 
+static const struct {
+    const char *profile, *home;
+} homes[] = {
+    {"extends: [claude, node]", "claude-{workspace}"},
+    {"extends: [node, claude, go]", "claude-{workspace}"},
+    {"extends: [python, rust]", "{workspace}"},
+    {"extends: [mine, node]", "mine"},
+    {"extends: claude\nfiles: {home: '{workspace}'}", "{workspace}"},
+};
+
+TEST_EACH(a_languages_home_yields_to_any_other, homes)
+{
+    AUTO_FREE char *expected = format_string("\"home\":\"%s\"", row->home);
+    tree_file("profiles/mine.yaml", "files: {home: mine}");
+    assert_loads(row->profile);
+    ASSERT_HAS(json.data, expected);
+}
+
 TEST(a_name_with_two_files_is_refused)
 {
     tree_file("profiles/a.yaml", "");
@@ -236,6 +263,7 @@ TEST(an_alias_bomb_is_refused_where_it_passes_the_limit)
 static const char *const printable[] = {
     "",
     "extends: default",
+    "extends: [claude, codex, gemini, opencode, node, python, rust, go, github, audit]",
     "files: {read: ['~/a b', 'c:/d'], write: /e, hide: ['*.pem', '#a', 'null', '\\!b'], unguard: 'c: d'}",
     "network: {allow: ['udp://[::1]:53', 192.0.2.0/24], sockets: ['@bus', socket], listen: '0.0.0.0:80'}",
     "network: {allow: ['*.a.test:22', localhost], hosts: {a.test: '[::1]'}, http: '* a.test/*', upstream_ca: ca.pem}",
@@ -269,6 +297,7 @@ static const struct {
     const char *value, *second, *shown;
 } confidences[] = {
     {KEY_ENV_SET, "NAME", "hunter2", "NAME"},
+    {KEY_CONTENT, "/etc/a", "hunter2", "/etc/a"},
     {KEY_PROXY, "http://me:hunter2@p.test", NULL, "http://p.test"},
     {KEY_SECRET_COMMAND, "TOKEN", "echo hunter2", "\"command\":\"(not logged)\""},
 };

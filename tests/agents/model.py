@@ -1,0 +1,85 @@
+"""A mock of three model APIs. It has the agent make one call of a tool, and then says that it is done."""
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Optional
+
+from messages import response
+from peers import Message
+
+Json = dict[str, Any]
+DONE = "All finished here"
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: Json
+    namespace: Optional[str] = None
+
+
+def objects_in(value: Any) -> Iterator[Json]:
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict):
+            yield item
+        pending.extend(item.values() if isinstance(item, dict) else item if isinstance(item, list) else [])
+
+
+def as_anthropic(call: Optional[Call]) -> list[Json]:
+    opening: Json = {"type": "tool_use", "id": "toolu_only", "name": call.name, "input": {}} if call else {"type": "text", "text": ""}
+    rest = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)} if call else {"type": "text_delta", "text": DONE}
+    tokens = {"input_tokens": 10, "output_tokens": 10}
+    message = {"id": "msg_call" if call else "msg_done", "type": "message", "role": "assistant", "model": "mock", "content": []}
+    return [{"type": "message_start", "message": {**message, "usage": tokens}},
+            {"type": "content_block_start", "index": 0, "content_block": opening},
+            {"type": "content_block_delta", "index": 0, "delta": rest},
+            {"type": "content_block_stop", "index": 0},
+            {"type": "message_delta", "usage": tokens, "delta": {"stop_reason": "tool_use" if call else "end_turn"}},
+            {"type": "message_stop"}]
+
+
+def as_openai(call: Optional[Call]) -> list[Json]:
+    item: Json = {"type": "message", "id": "msg_done", "role": "assistant", "content": [{"type": "output_text", "text": DONE}]}
+    if call:
+        item = {"type": "function_call", "call_id": "call_only", "name": call.name, "namespace": call.namespace,
+                "arguments": json.dumps(call.arguments)}
+    return [{"type": f"response.{stage}", "response": {"id": "resp_only"}, "item": item}
+            for stage in ("created", "output_item.done", "completed")]
+
+
+def as_google(call: Optional[Call]) -> list[Json]:
+    part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": DONE}
+    return [{"candidates": [{"finishReason": "STOP", "content": {"role": "model", "parts": [part]}}]}]
+
+
+def as_server_sent(event: Json) -> str:
+    return (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
+
+
+DIALECTS = {"/v1/messages": as_anthropic, "/v1/responses": as_openai, ":streamGenerateContent": as_google}
+
+
+class Model:
+    """A handler for a Web."""
+
+    def __init__(self) -> None:
+        self.call: Optional[Call] = None
+        self.results: list[str] = []
+
+    def __call__(self, request: Message) -> bytes:
+        method, target, _ = request.line.split()
+        dialect = next((speak for ending, speak in DIALECTS.items() if target.partition("?")[0].endswith(ending)), None)
+        if "upgrade" in request.headers:  # any other refusal has Codex try its WebSocket again for seconds
+            return response(status="426 Upgrade Required")
+        if not dialect or method != "POST":
+            return response(status="200 OK" if target.endswith("/hello") else "404 Not Found")
+        body = json.loads(request.body)
+        results = [json.dumps(each) for each in objects_in(body)
+                   if each.get("type") in ("tool_result", "function_call_output") or "functionResponse" in each]
+        self.results += results
+        # Agents also ask for titles and the like, and offer no tools then.
+        offered = self.call and any(each.get("name") == self.call.name for each in objects_in(body))
+        events = dialect(self.call if offered and not results else None)
+        return response("".join(map(as_server_sent, events)), "Content-Type: text/event-stream")
