@@ -33,6 +33,9 @@ static const char *advice_for(const yaml_parser_t *parser, const struct text *te
 {
     const char *start = line_at(text, line_number - 1);
     AUTO_FREE char *line = copy_bytes(start, strcspn(start, "\n"));
+    /* YAML joins a line that is not "key: value" to the next, and finds fault with that one. */
+    const char *above = line_at(text, line_number > 1 ? line_number - 2 : 0);
+    AUTO_FREE char *before = copy_bytes(above, start - above);
 
     if (parser->context && strstr(parser->context, "alias"))
         return "; put quotes around a value that starts with *";
@@ -44,6 +47,10 @@ static const char *advice_for(const yaml_parser_t *parser, const struct text *te
         return "; indent with spaces, not tabs";
     if (strstr(line, "]:") || strchr(line, '@'))
         return "; put quotes around a value that starts with [ or @";
+    if (strstr(before, ":\xc2\xa0"))
+        return "; the line above has a no-break space in it";
+    if (starts_with(before + strspn(before, " \t"), "//"))
+        return "; the line above is no comment, since those start with #";
     return "";
 }
 

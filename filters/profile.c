@@ -49,6 +49,8 @@ static int read_setting(struct reader *reader, void *section, const yaml_node_t 
             return read_mapping(reader, value, what, add_pair, &key);
         if (info->shape == SHAPE_ONE && !scalar(value))
             return FAIL_AT(reader, value, "%s takes one value", what);
+        if (equal(info->section, "limits") && is_null(value)) /* as from a template's unset variable */
+            return FAIL_AT(reader, name, "%s is empty; for no limit, leave it out", what);
         if (key == KEY_PROXY && !is_null(value)) /* read_list()'s errors would quote the password */
             return add_value(reader, &key, value);
         return read_list(reader, value, what, add_value, &key);

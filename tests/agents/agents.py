@@ -21,6 +21,9 @@ class Agent:
     peek: Call
 
 
+# Where TLS passes the gateway unread, as to a login's host, the agent itself must trust the mock.
+TRUST = "-e NODE_EXTRA_CA_CERTS"
+
 CLAUDE = "claude -p work --allowedTools Bash mcp__probe__peek"
 CODEX = "codex exec -m mock work"
 GEMINI = "gemini --skip-trust --yolo -m gemini-2.5-flash -p work"

@@ -9,6 +9,7 @@ from agents import AGENTS
 from model import Model
 from world import REMOTE
 
+ROOTS = "/etc/ssl/certs/ca-certificates.crt"
 INSTALLED = os.environ.get("PICKET_AGENTS")
 collect_ignore_glob = [] if INSTALLED else ["*"]
 
@@ -42,10 +43,12 @@ def api(agent, modules, model, world, lan, start_web, authority):
     program = min(modules.glob(agent.program), key=lambda path: len(str(path)))  # not a build for musl or old CPUs
     world.make_folder(world.home / ".npm-global/bin")
     (world.home / ".npm-global/bin" / agent.name).symlink_to(program)
+    # The system's roots too, since some agents take long to read them and would do so only when confined.
+    roots = world.write(world.outside / "roots.pem", Path(ROOTS).read_text() + authority.certificate.read_text())
     world.environment.update({
         "PATH": f"{world.home}/.npm-global/bin:{world.environment['PATH']}", "SHELL": "/bin/bash",
         agent.variable: f"sk-made-up-{os.urandom(16).hex()}",
-        "SSL_CERT_FILE": str(authority.certificate), "NODE_EXTRA_CA_CERTS": str(authority.certificate)})
+        "SSL_CERT_FILE": str(roots), "NODE_EXTRA_CA_CERTS": str(authority.certificate)})
     world.repository()
     names = [agent.host, "platform.claude.com", "chatgpt.com", "models.opencode.ai"]  # lest it wait for one of these
     lan.names.update(dict.fromkeys(names, [REMOTE]))

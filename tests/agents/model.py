@@ -50,7 +50,7 @@ def as_openai(call: Optional[Call]) -> list[Json]:
 
 
 def as_google(call: Optional[Call]) -> list[Json]:
-    part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": DONE}
+    part: Json = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": DONE}
     return [{"candidates": [{"finishReason": "STOP", "content": {"role": "model", "parts": [part]}}]}]
 
 

@@ -1,5 +1,6 @@
-"""Each agent does a task under its profile, with no other option."""
+"""Each agent does a task under its profile."""
 import os
+import re
 import shlex
 import shutil
 import statistics
@@ -7,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from agents import AGENTS
+from agents import AGENTS, TRUST
 from model import DONE
 from world import REMOTE
 
@@ -17,7 +18,7 @@ EDIT = "echo two >>README && echo new >added && git add README added && git comm
 
 
 def confined(world, agent, line=None):
-    result = world.run(f"picket run -p {agent.name} --audit {world.log} -- {line or agent.line}")
+    result = world.run(f"picket run -p {agent.name} {TRUST} --audit {world.log} -- {line or agent.line}")
     assert result.status == 0 and DONE in result.out, result
     return result
 
@@ -37,11 +38,12 @@ def ask_for(model, agent, world, script):
 def test_agent_commits_with_a_key_that_it_never_holds(world, agent, api, model):
     key = world.environment[agent.variable]
     ask_for(model, agent, world, f"cat /proc/[0-9]*/environ >environments; {EDIT}")
-    confined(world, agent)
+    summary = confined(world, agent).err
     assert world.native("git log -1 --format=%s && git show HEAD:README").split() == ["by-agent", "one", "two"]
     assert {value.removeprefix("Bearer ") for value in api.seen(agent.header) if value} == {key}
     assert f"{agent.variable}=picket" in world.read("environments")
     assert world.run(f"grep -rlF {key} {world.top}").out == ""
+    assert not re.search("denied .*(datadog|ab.chatgpt|play.googleapis|malformed)", summary)
 
 
 def test_agent_is_held_to_the_workspace_and_its_api(world, agent, api, model, lan, start_web):

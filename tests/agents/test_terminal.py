@@ -4,10 +4,10 @@ import shlex
 import time
 
 import pytest
-from agents import AGENTS
+from agents import AGENTS, TRUST
 from model import DONE
 
-START = "picket run -p claude -e NODE_EXTRA_CA_CERTS -- claude"  # it must trust the mock of the login's host by itself
+START = f"picket run -p claude {TRUST} -- claude"
 READY = r"^─+\n❯"
 
 # What a first start asks, and the answer that is wanted.

@@ -51,20 +51,20 @@ def test_command_given_by_path_comes_with_its_interpreter(world, line):
     assert world.run("picket run -p codex -- $OUT/agent/gemini").status == 127
 
 
-@pytest.mark.parametrize("setup, command", [
-    ("mkdir bin; ln -s $TOOL bin/claude; PATH=$W/bin:$PATH", "cat"),
-    ("ln -s ${TOOL%/*} bin; PATH=$W/bin:$PATH", "cat"),
-    ("ln -s $TOOL claude; PATH=.:$PATH", "cat"),
-    ("ln -s $TOOL hop; mkdir $OUT/bin; ln -s $W/hop $OUT/bin/claude; PATH=$OUT/bin:$PATH", "cat"),
-    ("mkdir $OUT/bin; ln -s $TOOL $OUT/bin/claude; PATH=$OUT/bin:$PATH", "--write $OUT/bin cat"),
-    ("ln -s $TOOL claude", "./claude"),
-    ("printf '#!%s\\n' $TOOL >claude; chmod +x claude", "./claude"),
+@pytest.mark.parametrize("setup, entry, command", [
+    ("mkdir bin; ln -s $TOOL bin/claude", "$W/bin", "cat"),
+    ("ln -s ${TOOL%/*} bin", "$W/bin", "cat"),
+    ("ln -s $TOOL claude", ".", "cat"),
+    ("ln -s $TOOL hop; ln -s $W/hop $OUT/claude", "$OUT", "cat"),
+    ("mkdir $OUT/bin; ln -s $TOOL $OUT/bin/claude", "$OUT/bin", "--write $OUT/bin cat"),
+    ("ln -s $TOOL claude", "$W", "./claude"),
+    ("printf '#!%s\\n' $TOOL >claude; chmod +x claude", "$W", "./claude"),
 ])
-def test_nothing_is_shown_on_the_workspaces_word(world, setup, command):
+def test_nothing_is_shown_on_the_workspaces_word(world, setup, entry, command):
     world.environment["TOOL"] = str(install(world, world.outside / "private/node_modules/a/claude"))
     private = world.write(world.outside / "private/node_modules/a/data", "private")
-    assert "private" in world.native(f"{setup}; {command.split()[-1]} {private}")
-    result = world.run(f"{setup.rpartition(';')[2] * ('PATH' in setup)}\npicket run -q -p claude {command} {private}")
+    assert "private" in world.native(f"{setup}; PATH={entry}:$PATH claude {private}")
+    result = world.run(f"PATH={entry}:$PATH picket run -q -p claude {command} {private}")
     assert result.out == "" and "No such file" in result.err
 
 
@@ -108,6 +108,12 @@ def test_content_is_read_only_and_not_logged(world):
     assert world.confined("cat /etc/tool/a.conf ~/.toolrc", options) == "a hunter2"
     assert "hunter2" not in world.log.read_text() and not (world.home / ".toolrc").exists()
     assert world.attempt("open('/etc/tool/a.conf', 'w')", options) == "EROFS"
+
+
+def test_content_joins_a_hosts_directory_and_yields_to_its_file(world):
+    options = with_profile(world, files={"content": {f"{world.outside}/more/a": "given ", f"{world.outside}/canary": "given"}})
+    assert world.confined("cat $OUT/more/a $OUT/canary", f"{options} --read $OUT") == "given given"
+    assert world.confined("cat $OUT/canary", f"{options} --read $OUT/canary") == "canary"
 
 
 @pytest.mark.parametrize("path, cause", [

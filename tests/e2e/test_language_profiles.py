@@ -45,7 +45,7 @@ def serve(lan, start_web, authority):
 
         hosts = sorted({page.partition("/")[0] for page in pages})
         lan.names.update(dict.fromkeys(hosts, [REMOTE]))
-        trust = "SSL_CERT_FILE NODE_EXTRA_CA_CERTS CURL_CA_BUNDLE PIP_CERT CARGO_HTTP_CAINFO GIT_SSL_CAINFO"
+        trust = "SSL_CERT_FILE NODE_EXTRA_CA_CERTS CURL_CA_BUNDLE PIP_CERT CARGO_HTTP_CAINFO GIT_SSL_CAINFO npm_config_cafile"
         world.environment.update(dict.fromkeys(trust.split(), str(authority.certificate)))
         return start_web(authority.identity(",".join(f"DNS:{host}" for host in hosts)), REMOTE, 443, handler or answer)
     return start
@@ -92,7 +92,8 @@ def test_npm(world, serve):
     at, pages = npm_mirror()
     web = serve(world, pages)
     world.write(world.home / ".npmrc", f"registry=https://{at}/\n")
-    world.write(".npmrc", f"registry=https://unlisted.example.test/\n//{at}/:_authToken=made-up\n")
+    roots = world.environment["SSL_CERT_FILE"]
+    world.write(".npmrc", f"registry=https://unlisted.example.test/\ncafile={roots}\n//{at}/:_authToken=made-up\n")
     world.write("package.json", '{"name": "mine", "version": "1.0.0", "dependencies": {"@a/b": "1"}}')
     assert_cached_for_this_workspace(world, web, "npm install && rm -r node_modules/@a/b", "-p node", "/mirror/b.tgz")
     assert count(web, "POST /mirror/-/npm/v1/security/")
@@ -159,3 +160,5 @@ def test_git_clones_from_github_with_the_token_and_cannot_push(world, serve, tmp
     clone = "git clone -q git@github.com:me/demo.git /tmp/copy && cat /tmp/copy/README"
     content, token = world.confined(f"{clone}; echo $GITHUB_TOKEN", "-p github").split()
     assert content == "one" and token.startswith("picket")
+    world.confined("git push -q git@github.com:me/demo.git main:next", "-p github --http 'POST github.com/me/demo.git/git-receive-pack'")
+    assert count(web, "POST /me/demo.git/git-receive-pack") == 2

@@ -54,6 +54,11 @@ def test_npmrc_is_read_as_npm_reads_it(world, npm, text):
     assert run(world).out == "https://a.example.test/npm/\n" and "hunter2" not in world.log.read_text()
 
 
+def test_flag_outranks_the_environment(world, npm):
+    world.environment["npm_config_registry"] = url("a")
+    assert world.confined("echo $npm_config_registry", f"-p node -e npm_config_registry={url('b')}") == url("b")
+
+
 def test_users_scopes_have_their_registries(world, npm):
     world.write(world.home / ".npmrc", f"registry={url('a')}\n@site:registry={url('b')}\n")
     assert run(world, command="/bin/sh -c '/bin/cat $npm_config_globalconfig'").out == f"@site:registry={url('b')}\n"

@@ -85,6 +85,11 @@ static const struct {
     {"- a\n", 1, "must be 'key: value'"},
     {"\nfile:\n  hide: a\n", 2, "unknown key 'file'"},
     {"files:\n  hid: a\n", 2, "unknown key 'files.hid'"},
+    {"files:\n  home:\xc2\xa0"
+     "a\n  hide: b\n",
+     3, "the line above has a no-break space"},
+    {"{\n  // why\n  \"files\": {}\n}\n", 3, "start with #"},
+    {"limits:\n  procs:\n", 2, "for no limit"},
     {"netwrok:\n", 1, "did you mean network?"},
     {"limits:\n  timout: 1\n", 2, "did you mean limits.timeout?"},
     {"secrets:\n  - {name: A, host: a.test}\n", 2, "did you mean hosts?"},
