@@ -49,8 +49,8 @@ static const char *advice_for(const yaml_parser_t *parser, const struct text *te
         return "; put quotes around a value that starts with [ or @";
     if (strstr(before, ":\xc2\xa0"))
         return "; the line above has a no-break space in it";
-    if (starts_with(before + strspn(before, " \t"), "//"))
-        return "; the line above is no comment, since those start with #";
+    if (starts_with(text_string(text), "//") || strstr(text_string(text), "// "))
+        return "; a comment starts with #, not //";
     return "";
 }
 

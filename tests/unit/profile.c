@@ -88,7 +88,7 @@ static const struct {
     {"files:\n  home:\xc2\xa0"
      "a\n  hide: b\n",
      3, "the line above has a no-break space"},
-    {"{\n  // why\n  \"files\": {}\n}\n", 3, "start with #"},
+    {"{\n  // why\n  \"files\": {}\n}\n", 1, "starts with #"},
     {"limits:\n  procs:\n", 2, "for no limit"},
     {"netwrok:\n", 1, "did you mean network?"},
     {"limits:\n  timout: 1\n", 2, "did you mean limits.timeout?"},
