@@ -15,7 +15,7 @@ enum { GUEST_SPARE_DESCRIPTORS = 2 };
 struct guest;
 
 struct guest_ops {
-    /* Whether the thread is still in this call, so that its id is not another's. */
+    /* False if the thread has left this call, so that its id may be another's. */
     bool (*is_waiting)(struct guest *guest);
 
     /* 0 if the guest is held. */

@@ -29,9 +29,10 @@ int identity_assume(const char *workspace, struct error *error)
         return FAIL(error, "Picket must not be installed setuid or setgid");
     /* Emptying the bounding set takes a capability. Without one, no_new_privs alone keeps an exec from regaining any.
      */
-    for (int capability = 0; geteuid() == 0 && prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;)
+    bool root = geteuid() == 0;
+    for (int capability = 0; root && prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;)
         capability++;
-    if (geteuid() == 0 && (stat(workspace, &owner) < 0 || (owner.st_uid != 0 && become(&owner) < 0)))
+    if (root && (stat(workspace, &owner) < 0 || (owner.st_uid != 0 && become(&owner) < 0)))
         return FAIL(error, "cannot take the identity of the owner of %s: %s", workspace, strerror(errno));
     /* A change of identity clears "dumpable", and the first guest could then not be traced. */
     if (syscall(SYS_capset, &header, none) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||

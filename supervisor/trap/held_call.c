@@ -126,6 +126,9 @@ static void serve(struct hold *hold)
     long result = decide(hold);
     if (study_wants_stack(hold->supervisor->study, call))
         take_stack(hold);
+    /* A thread that execs takes its leader's id some time before that is reported. */
+    if (result == CALL_REPLACED && call->new_number == SYS_execveat && hold->task->tid != hold->process->pid)
+        hold->supervisor->ids_wander = true;
     if (result == CALL_PROCEEDS)
         proceed(hold);
     else if (result == CALL_BLOCKS)

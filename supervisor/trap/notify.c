@@ -1,8 +1,6 @@
 #include "supervisor/trap/notify.h"
 
 #include <fcntl.h>
-#include <linux/seccomp.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 
 #include "arch/registers.h"
@@ -12,14 +10,11 @@
 #include "sysemu/base/procfs.h"
 #include "sysemu/decode/arguments.h"
 
-/* Linux 6.6: run the woken side on the waker's core, which saves two cross-core wake-ups a call. */
-#define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
-#define SYNC_WAKE_UP 1UL
-
 struct notified {
     struct guest guest; /* first, so that an operation can get from one to the other */
     struct supervisor *supervisor;
     uint64_t id;
+    uint64_t live_in; /* an era in which the notification was live, or 0 */
     struct process *process;
     struct call call;
 };
@@ -43,8 +38,14 @@ void notification_answer(int listener, uint64_t id, long result)
 
 static bool is_waiting(struct guest *guest)
 {
-    const struct notified *notified = (struct notified *)guest;
-    return notification_is_live(notified->supervisor->listener, notified->id);
+    struct notified *notified = (struct notified *)guest;
+    uint64_t era = notified->supervisor->era;
+
+    if (era && era == notified->live_in)
+        return true;
+    bool live = notification_is_live(notified->supervisor->listener, notified->id);
+    notified->live_in = live ? era : 0;
+    return live;
 }
 
 static int ask_for_hold(struct guest *guest)
@@ -169,7 +170,7 @@ static long dispatch(struct notified *notified)
                : result;
 }
 
-static void serve(struct supervisor *supervisor, const struct seccomp_notif *request)
+void notification_serve(struct supervisor *supervisor, const struct seccomp_notif *request, uint64_t era_before)
 {
     struct raw_call raw = {.number = request->data.arch == ARCH_AUDIT ? request->data.nr : -1};
     memcpy(raw.args, request->data.args, sizeof raw.args);
@@ -182,10 +183,11 @@ static void serve(struct supervisor *supervisor, const struct seccomp_notif *req
     struct notified *notified = allocate(sizeof *notified);
     *notified = (struct notified){
         {&notified_ops,
-         {process->pid, request->pid, &process->hints, process->exe, process->parent},
+         {process->pid, request->pid, &process->hints, process->exe, process->parent, supervisor->era},
          supervisor->can_getfd},
         supervisor,
         request->id,
+        era_before,
         process,
     };
     call_init(&notified->call, supervisor->sandbox, &notified->guest, raw.number, raw.args);
@@ -199,48 +201,4 @@ static void serve(struct supervisor *supervisor, const struct seccomp_notif *req
         pthread_detach(worker);
     else
         conclude(notified, -ENOMEM);
-}
-
-static bool has_no_guests(int listener)
-{
-    struct pollfd watch = {.fd = listener};
-    return poll(&watch, 1, 0) > 0;
-}
-
-static void *server(void *argument)
-{
-    struct servers *servers = argument;
-    int listener = servers->supervisor->listener;
-
-    while (!servers->stopping) {
-        struct seccomp_notif request = {0};
-        if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) == 0)
-            serve(servers->supervisor, &request);
-        else if (errno != EINTR && errno != ENOENT)
-            die("cannot receive a notification: %s", strerror(errno));
-        else if (has_no_guests(listener))
-            break;
-    }
-    return NULL;
-}
-
-int servers_start(struct servers *servers, struct supervisor *supervisor, struct error *error)
-{
-    *servers = (struct servers){.supervisor = supervisor};
-    if (!trap_notifies(supervisor->trap))
-        return 0;
-    ioctl(supervisor->listener, NOTIF_SET_FLAGS, SYNC_WAKE_UP);
-    for (; servers->count < SERVER_COUNT; servers->count++) {
-        int result = thread_start(&servers->threads[servers->count], server, servers);
-        if (result < 0)
-            return FAIL(error, "cannot start a thread: %s", strerror(-result));
-    }
-    return 0;
-}
-
-void servers_stop(struct servers *servers)
-{
-    servers->stopping = true;
-    FOR_EACH(thread, servers->threads, servers->count)
-        thread_interrupt_and_join(*thread);
 }

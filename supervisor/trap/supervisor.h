@@ -25,6 +25,11 @@ struct supervisor {
     struct tasks tasks;
     struct mailbox mailbox;
 
+    /* Only the tracer reaps a thread or changes its directory, so each of its sleeps is an era: see struct caller.
+     * This is 0 while it is awake, and for good once ids may change hands without it. */
+    _Atomic uint64_t era;
+    bool ids_wander;
+
     /* The thread that was last let go for a debugger, which must be given time to attach. */
     _Atomic pid_t released;
     _Atomic int64_t released_at;

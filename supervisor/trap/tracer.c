@@ -189,8 +189,12 @@ int tracer_run(struct supervisor *supervisor, struct job *job)
     struct tracer tracer = {supervisor, job, false, 0};
 
     tasks_add(&supervisor->tasks, job->command);
+    supervisor->ids_wander = supervisor->sandbox->allow_ptrace;
+    uint64_t sleeps = 0;
     for (bool busy = true; !tracer.ended; busy = take_reports(&tracer)) {
+        supervisor->era = supervisor->ids_wander ? 0 : ++sleeps;
         job_wait(job, busy);
+        supervisor->era = 0;
         mail_read(supervisor);
     }
     job->command = job->stop_at = 0;

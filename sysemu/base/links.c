@@ -3,6 +3,23 @@
 #include "sysemu/base/files.h"
 #include "sysemu/base/path.h"
 
+static _Thread_local struct map *plain_names;
+
+void trail_remember(struct map *names)
+{
+    plain_names = names;
+}
+
+static int read_target(const struct text *path, struct text *target)
+{
+    if (plain_names && map_get(plain_names, path->data, path->length))
+        return -EINVAL;
+    int result = read_link(AT_FDCWD, path->data, target);
+    if (plain_names && result == -EINVAL)
+        map_put(plain_names, path->data, path->length, plain_names);
+    return result;
+}
+
 struct trail trail_follow(const char *absolute)
 {
     struct trail trail = {0};
@@ -19,7 +36,7 @@ struct trail trail_follow(const char *absolute)
         if (is_dot_dot(name, length) || is_dot(name, length))
             continue;
         path_push(&real, name, length);
-        int result = read_link(AT_FDCWD, real.data, &target);
+        int result = read_target(&real, &target);
         if (result == 0 && trail.count == MAX_LINKS)
             result = -ELOOP;
         if (result < 0) {

@@ -1,7 +1,7 @@
 /* Resolving a host path at set-up, while noting each link on the way: who can change one decides where it leads. */
 #pragma once
 
-#include "sysemu/base/base.h"
+#include "sysemu/base/map.h"
 
 struct link {
     char *path; /* clean, and itself free of links */
@@ -21,3 +21,7 @@ enum { MAX_LINKS = 40 }; /* the kernel's MAXSYMLINKS */
 
 struct trail trail_follow(const char *absolute);
 void trail_free(struct trail *trail);
+
+/* Until this is called again with NULL, this thread notes in `names` what is no link, and asks about that only once.
+ * For the start of a run, which follows hundreds of paths through the same few directories. */
+void trail_remember(struct map *names);

@@ -17,11 +17,20 @@ static struct map_entry **find(const struct map *map, const void *key, size_t le
     return link;
 }
 
+/* Secret, so that a guest cannot choose names that collide. */
+static uint64_t common_seed(void)
+{
+    static _Atomic uint64_t seed;
+    if (!seed)
+        seed = random_number();
+    return seed;
+}
+
 static void grow(struct map *map)
 {
     struct map old = *map;
     if (!old.size)
-        map->seed = random_number();
+        map->seed = common_seed();
     map->size = old.size ? 2 * old.size : 16;
     map->buckets = allocate(map->size * sizeof(struct map_entry *));
     for (size_t i = 0; i < old.size; i++) {

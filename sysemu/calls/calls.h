@@ -30,7 +30,7 @@ handler sys_getxattr, sys_lgetxattr, sys_getxattrat, sys_listxattr, sys_llistxat
     sys_removexattrat;
 
 /* directory.c */
-handler sys_getcwd, sys_chdir, sys_getdents, sys_getdents64;
+handler sys_getcwd, sys_chdir, sys_fchdir, sys_getdents, sys_getdents64;
 
 /* exec.c */
 handler sys_execve, sys_execveat;

@@ -1,4 +1,5 @@
 /* The working directory, and listings. */
+#include "arch/numbers.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/procfs.h"
 #include "sysemu/calls/calls.h"
@@ -37,6 +38,13 @@ long sys_chdir(struct call *call)
     /* Wherever a swapped path led, a working directory grants nothing until it is checked against the view. */
     return place.in_place ? call_proceed()
                           : call_refuse(call, -EACCES, "a debugged process cannot enter a remapped directory");
+}
+
+/* It is harmless, and trapped only so that the change ends an era: see struct caller. */
+long sys_fchdir(struct call *call)
+{
+    long result = call->guest->ops->run(call->guest, SYS_fchdir, call->args);
+    return result == -ENOTSUP ? call_proceed() : result;
 }
 
 /* The old layout has the name where the new one has the type, and the type in the last byte. */

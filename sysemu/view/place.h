@@ -24,6 +24,7 @@ struct caller {
     struct hints *hints;
     const char *exe;
     pid_t parent; /* when the process began */
+    uint64_t era; /* within one, no thread changes its working directory and no id changes hands; 0 if unknown */
 };
 
 enum ending { ENDS_IN_NAME, ENDS_IN_DOT, ENDS_IN_DOT_DOT, ENDS_WITHOUT_NAME /* "/", a descriptor or a magic link */ };

@@ -8,6 +8,7 @@
 #include "sysemu/base/procfs.h"
 #include "sysemu/view/leap.h"
 #include "sysemu/view/proc.h"
+#include "sysemu/view/whereabouts.h"
 
 #define SCOPED (RESOLVE_BENEATH | RESOLVE_IN_ROOT)
 
@@ -276,9 +277,8 @@ static void arrive(struct walk *walk, struct leap *leap)
 static int follow_after_leap(struct walk *walk, struct leap *leap)
 {
     AUTO_TEXT struct text target = {0};
-    int result = read_link(leap->fd, "", &target);
-    if (result < 0)
-        return result;
+    if (read_link(leap->fd, "", &target) < 0)
+        return -EIO;
     text_resize(&leap->names, target.data[0] == '/' ? 0 : path_name(leap->names.data) - leap->names.data);
     text_add(&leap->names, target.data);
     walk->cursor = leap->rest;
@@ -323,17 +323,14 @@ static int leap_ahead(struct walk *walk)
     return 1;
 }
 
-/* Asking the kernel for the name of the guest's directory costs a quarter of opening it and locating that. The file is
- * then sought, and judged, by its whole name. Returns 1 if that settled the way, and 0 to start from the directory. */
+/* Leaps from the root of the mount that holds the starting directory. Returns 0 if that must be opened after all. */
 static int start_by_name(struct walk *walk)
 {
-    AUTO_TEXT struct text host = {0}, again = {0}, path = {0};
-    struct proc_path link = proc_fd_path(walk->caller->tid, walk->lookup->dirfd);
+    AUTO_TEXT struct text path = {0}, again = {0};
+    const struct mount *mount = whereabouts(walk->view, walk->caller, walk->lookup->dirfd, &path);
+    size_t length = path.length;
 
-    if (read_link(AT_FDCWD, link.string, &host) < 0 || host.data[0] != '/' || ends_with(host.data, DELETED_MARK))
-        return 0;
-    const struct mount *mount = view_translate(walk->view, host.data, NULL, &path);
-    if (!mount || mount->type != S_IFDIR || mount_may_hide(walk->view, mount, mount->host))
+    if (!mount)
         return 0;
     path_push(&path, walk->cursor, strlen(walk->cursor));
     walk->spliced = text_take(&path);
@@ -341,7 +338,8 @@ static int start_by_name(struct walk *walk)
     enter_mount(walk->at, mount);
     int result = leap_to_end(walk);
     /* The file is not absent if its directory has just been renamed from outside. */
-    if (result == -ENOENT && (read_link(AT_FDCWD, link.string, &again) < 0 || !equal(host.data, again.data)))
+    if (result == -ENOENT && (!whereabouts(walk->view, walk->caller, walk->lookup->dirfd, &again) ||
+                              again.length != length || !starts_with(walk->spliced, again.data)))
         result = 0;
     if (result == 0) {
         walk->cursor = walk->lookup->path;
@@ -360,8 +358,7 @@ static int start(struct walk *walk)
     at->in_place = true;
     if (lookup->path[0] == '/' && !(lookup->restrictions & RESOLVE_IN_ROOT))
         return go_to_root(walk);
-    bool by_name = lookup->path[0] && wants_file_alone(lookup) && !walk->view->aliased;
-    int result = by_name ? start_by_name(walk) : 0;
+    int result = lookup->path[0] && wants_file_alone(lookup) ? start_by_name(walk) : 0;
     if (result != 0)
         return result < 0 ? result : 0;
     result = place_locate_guest(walk->view, walk->caller, lookup->dirfd, at);

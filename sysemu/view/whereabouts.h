@@ -1,0 +1,8 @@
+/* The name of a guest's directory. Asking the kernel for that costs a quarter of opening the directory and locating it.
+ * A name proves nothing about a file, so whatever is found under it must be judged by its own whole path. */
+#pragma once
+
+#include "sysemu/view/place.h"
+
+/* The mount that shows the caller's `dirfd` (or AT_FDCWD), and its path in the view; or NULL if that takes more. */
+const struct mount *whereabouts(const struct view *view, const struct caller *caller, int dirfd, struct text *path);
