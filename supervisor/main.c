@@ -10,6 +10,9 @@ static const char usage[] =
     "Runs a program in a sandbox that needs no namespaces and no root.\n"
     "\n"
     "  run [OPTION...] [--] COMMAND [ARG...]   run COMMAND confined\n"
+    "  diff [--stat] [RUN]                     show what a run changed, as a patch\n"
+    "  undo [--force] [RUN] [PATH...]          put back what it changed\n"
+    "  apply [--force] [RUN]                   land the changes of a run with --scratch\n"
     "  profile list | show NAME | check FILE   list, print or validate profiles\n"
     "  why [OPTION...] read|write|connect X    say whether a run would be allowed that, and why\n"
     "  report [RUN] -o FILE                    write an HTML report of a run\n"
@@ -29,7 +32,8 @@ static const struct {
 } commands[] = {
     {"run", command_run},     {"why", command_why},       {"doctor", command_doctor}, {"profile", command_profile},
     {"ls", command_ls},       {"rm", command_rm},         {"log", command_log},       {"compare", command_compare},
-    {"learn", command_learn}, {"report", command_report},
+    {"learn", command_learn}, {"report", command_report}, {"diff", command_diff},     {"undo", command_undo},
+    {"apply", command_apply},
 };
 
 int report_error(const struct error *error)

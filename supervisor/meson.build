@@ -6,10 +6,15 @@ subdir('commands')
 subdir('egress')
 subdir('host')
 subdir('records')
+subdir('recovery')
 subdir('report')
 subdir('setup')
 subdir('trap')
 # `picket learn` knows a cloud's metadata address as the gateway does.
 supervisor_sources += files('gateway/reach.c')
 
-supervisor_dependencies = filters_dependencies + [dependency('jansson')]
+# libgit2 is loaded by `picket diff` alone, since it would double the time that a run takes to start.
+supervisor_dependencies = filters_dependencies + [
+  dependency('jansson'), cc.find_library('dl', required: false),
+  dependency('libgit2', version: '>= 1.1').partial_dependency(includes: true, compile_args: true),
+]

@@ -1,6 +1,7 @@
 /* All the state of one run that handlers share. */
 #pragma once
 
+#include "sysemu/journal/journal.h"
 #include "sysemu/net/network.h"
 #include "sysemu/process/ipc.h"
 #include "sysemu/process/queue_opener.h"
@@ -15,6 +16,7 @@ struct sandbox {
     struct ipc ipc;
     struct queue_opener queue_opener;
     struct listings listings;
+    struct journal *journal; /* NULL where changes are only judged */
 
     /* Held shared by a call that changes a file, and exclusively by a rename. Taken before any other lock. */
     pthread_rwlock_t names;

@@ -16,10 +16,11 @@ void summary_note(struct summary *summary, const struct call *call, long result)
     }
 }
 
-void summary_print(const struct summary *summary, const struct sandbox *sandbox, const char *log, const char *digest,
-                   struct text *out)
+void summary_print(const struct summary *summary, const struct sandbox *sandbox, const char *advice, const char *log,
+                   const char *digest, struct text *out)
 {
     changes_print(&summary->changes, sandbox->shield.workspace, out);
+    text_add(out, out->length ? advice : "");
     size_t of_changes = out->length;
     denials_print(&summary->denials, &sandbox->view, out);
     bool denied = out->length > of_changes;

@@ -11,8 +11,8 @@ struct summary {
 
 void summary_note(struct summary *summary, const struct call *call, long result);
 
-/* Call once the guests have ended: it looks at what is left of each file. */
-void summary_print(const struct summary *summary, const struct sandbox *sandbox, const char *log, const char *digest,
-                   struct text *out);
+/* Call once the guests have ended: it looks at what is left of each file. `advice` follows any changes. */
+void summary_print(const struct summary *summary, const struct sandbox *sandbox, const char *advice, const char *log,
+                   const char *digest, struct text *out);
 
 void summary_free(struct summary *summary);

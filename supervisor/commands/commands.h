@@ -13,6 +13,9 @@ int command_log(char **argv);
 int command_compare(char **argv);
 int command_learn(char **argv);
 int command_report(char **argv);
+int command_diff(char **argv);
+int command_undo(char **argv);
+int command_apply(char **argv);
 
 /* Prints "picket: MESSAGE", and returns EXIT_PICKET. */
 int report_error(const struct error *error);

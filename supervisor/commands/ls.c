@@ -3,7 +3,7 @@
 #include "supervisor/commands/arguments.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/records/event_print.h"
-#include "supervisor/records/runs.h"
+#include "supervisor/recovery/holdings.h"
 #include "sysemu/base/escape.h"
 
 static const char usage[] = "Usage: picket ls [--json]\n"
@@ -36,7 +36,7 @@ static struct outcome read_ends(const struct recorded_run *run, json_t **first)
     return (struct outcome){live ? "live" : "killed"};
 }
 
-static void print_object(const struct recorded_run *run, struct text *out)
+static void print_object(const struct user *user, const struct recorded_run *run, struct text *out)
 {
     json_auto_t *first = NULL;
     struct outcome outcome = read_ends(run, &first);
@@ -56,15 +56,16 @@ static void print_object(const struct recorded_run *run, struct text *out)
     }
     add_list(out, "command", &command);
     add_string(out, "log", run->log);
+    text_add(out, holdings_await_apply(user, run) ? ",\"unapplied\":true" : "");
     text_add(out, "}");
 }
 
-static void print_array(const struct runs *runs, struct screen *screen)
+static void print_array(const struct user *user, const struct runs *runs, struct screen *screen)
 {
     text_add(&screen->text, "[");
     FOR_EACH(run, runs->items, runs->count) {
         text_add(&screen->text, run == runs->items ? "" : ",");
-        print_object(run, &screen->text);
+        print_object(user, run, &screen->text);
     }
     text_add(&screen->text, "]\n");
 }
@@ -127,10 +128,12 @@ int command_ls(char **argv)
         return status;
     if (user_init(&user, &error) < 0)
         return report_error(&error);
+    AUTO_CLOSE int lock = holdings_lock(&user, LOCK_SH); /* a sweep may be under way */
     AUTO_RUNS struct runs runs = runs_list(&user);
+    close_fd(&lock);
     AUTO_SCREEN struct screen screen = screen_open();
     if (json)
-        print_array(&runs, &screen);
+        print_array(&user, &runs, &screen);
     else if (runs.count)
         print_table(&runs, &screen);
     return 0;

@@ -1,4 +1,4 @@
 supervisor_sources += files(
-  'arguments.c', 'compare.c', 'doctor.c', 'learn.c', 'log.c', 'log_filter.c', 'ls.c', 'options.c', 'profile.c',
-  'report.c', 'rm.c', 'run.c', 'why.c',
+  'arguments.c', 'compare.c', 'diff.c', 'doctor.c', 'learn.c', 'log.c', 'log_filter.c', 'ls.c', 'options.c',
+  'profile.c', 'report.c', 'rm.c', 'run.c', 'undo.c', 'why.c',
 )

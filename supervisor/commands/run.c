@@ -3,6 +3,8 @@
 #include "supervisor/commands/commands.h"
 #include "supervisor/commands/options.h"
 #include "supervisor/launch.h"
+#include "supervisor/recovery/recovery.h"
+#include "supervisor/recovery/retention.h"
 #include "supervisor/setup/boundary.h"
 #include "supervisor/setup/environment.h"
 #include "supervisor/setup/identity.h"
@@ -24,6 +26,7 @@ struct run {
     struct study study;
     struct audit audit;
     struct boundary boundary;
+    struct recovery recovery;
     struct supervisor supervisor;
     struct job job;
 };
@@ -31,6 +34,7 @@ struct run {
 static void run_free(struct run *run)
 {
     supervisor_free(&run->supervisor);
+    recovery_free(&run->recovery);
     boundary_free(&run->boundary);
     audit_close(&run->audit);
     study_free(&run->study);
@@ -50,8 +54,8 @@ static int prepare(struct run *run, struct error *error)
 
     if (!*options->command)
         return FAIL(error, "give a command to run, as in `picket run -- make`");
-    if (options->scratch || options->ask)
-        return FAIL(error, "this version cannot enforce --%s", options->ask ? "ask" : "scratch");
+    if (options->ask)
+        return FAIL(error, "this version cannot enforce --ask");
     for (enum key key = KEY_TIMEOUT; key <= KEY_MAX_REQUESTS; key++)
         if (policy_value(&options->policy, key))
             return FAIL(error, "this version cannot enforce %s", policy_setting(&options->policy, key)->origin);
@@ -62,8 +66,10 @@ static int prepare(struct run *run, struct error *error)
         return -1;
     run->workspace = boundary_find_workspace(options->workspace, &run->user, error);
     if (!run->workspace || boundary_check_output(run->user.state, &options->policy, run->workspace, error) < 0 ||
-        (options->audit && boundary_check_output(options->audit, &options->policy, run->workspace, error) < 0) ||
-        audit_open(&run->audit, &options->policy, run->user.state, options->audit, error) < 0)
+        (options->audit && boundary_check_output(options->audit, &options->policy, run->workspace, error) < 0))
+        return -1;
+    retention_start(&run->user, &options->policy);
+    if (audit_open(&run->audit, &options->policy, run->user.state, options->audit, error) < 0)
         return -1;
     environment_git_config(run->user.home, run->workspace, &git_config);
     struct secrets_request secrets = {&options->policy, run->user.home, run->workspace, run->inheritance.umask};
@@ -75,17 +81,21 @@ static int prepare(struct run *run, struct error *error)
     overlays_add(&overlays, DENIALS_PATH);
     environment_set(&run->environment, "PICKET_DENIALS", DENIALS_PATH);
     struct boundary_request request = {&options->policy, &run->user,  run->workspace, run->audit.id,
-                                       options->audit,   &git_config, &overlays};
-    return boundary_build(&run->boundary, &request, error);
+                                       options->audit,   &git_config, &overlays,      options->scratch};
+    if (boundary_build(&run->boundary, &request, error) < 0)
+        return -1;
+    struct recovery_request wanted = {&options->policy, &run->user, run->audit.id, options->scratch, options->quiet};
+    return recovery_prepare(&run->recovery, &run->boundary.sandbox, &wanted, error);
 }
 
 static int start(struct run *run, struct error *error)
 {
     struct supervisor *supervisor = &run->supervisor;
     struct sandbox *sandbox = &run->boundary.sandbox;
-    const char *own[] = {run->boundary.files.parent, run->boundary.shared_memory.parent, NULL};
-    const char *directory = path_below(run->workspace, run->user.cwd) ? run->user.cwd : run->workspace;
+    const char *own[] = {run->boundary.files.parent, run->boundary.shared_memory.parent, run->recovery.directory, NULL};
+    AUTO_FREE char *directory = copy_string(path_below(run->workspace, run->user.cwd) ? run->user.cwd : run->workspace);
 
+    shield_follow(&sandbox->shield, &directory);
     job_init(&run->job);
     sandbox->network.gateway = run->egress.control;
     *supervisor = (struct supervisor){sandbox, &run->audit, &run->egress, &run->study, run->trap};
@@ -93,7 +103,7 @@ static int start(struct run *run, struct error *error)
     if (supervisor_init(supervisor, error) < 0 || stacks_start(&run->study.stacks, &sandbox->view, error) < 0 ||
         (sandbox->allow_ptrace && release_start_reaper(&sandbox->members, error) < 0) ||
         queue_opener_start(&sandbox->queue_opener, error) < 0 ||
-        landlock_confine_supervisor(&sandbox->view, own, error) < 0)
+        landlock_confine_supervisor(&sandbox->view, own, error) < 0 || recovery_start(&run->recovery, error) < 0)
         return -1;
     struct launch request = {run->options.command, run->environment.items, directory, &run->inheritance, &run->host};
     run->job.command = launch(supervisor, &request, error);
@@ -119,9 +129,12 @@ static int supervise(struct run *run)
 
     job_reclaim_terminal(&run->job);
     if (!options->quiet) {
-        summary_print(&run->audit.summary, &run->boundary.sandbox, run->audit.path, run->audit.chain.last, &summary);
+        summary_print(&run->audit.summary, &run->boundary.sandbox, recovery_advice(&run->recovery), run->audit.path,
+                      run->audit.chain.last, &summary);
         write_all(STDERR_FILENO, summary.data, summary.length);
     }
+    if (recovery_finish(&run->recovery, &error) < 0) /* after the summary, which may go to a file in the workspace */
+        report_error(&error);
     return status;
 }
 
@@ -134,6 +147,7 @@ int command_run(char **argv)
     run.study = STUDY_INIT;
     run.egress = EGRESS_INIT;
     run.boundary = BOUNDARY_INIT;
+    run.recovery = RECOVERY_INIT;
     launch_prepare(&run.inheritance);
     int result = user_init(&run.user, &error) < 0 ? -1 : options_parse(&run.options, argv, &run.user, &error);
     if (result < 0 || run.options.help || prepare(&run, &error) < 0 || start(&run, &error) < 0) {

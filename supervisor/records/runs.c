@@ -12,7 +12,7 @@ static int by_start(const void *left, const void *right)
     return a->started != b->started ? (a->started > b->started) - (a->started < b->started) : strcmp(a->id, b->id);
 }
 
-static struct recorded_run read_run(const char *directory, const char *id)
+static struct recorded_run read_run(const struct user *user, const char *directory, const char *id)
 {
     struct recorded_run run = {copy_string(id), format_string("%s/%s/audit.jsonl", directory, id)};
     AUTO_LOG struct log_reader log = {0};
@@ -23,6 +23,9 @@ static struct recorded_run read_run(const char *directory, const char *id)
     run.name = event_bytes(log.event, "name");
     run.workspace = event_bytes(log.event, "workspace");
     run.started = event_time(log.event);
+    run.uid = user->uid == 0 ? event_number(log.event, "uid") : user->uid;
+    run.no_undo =
+        json_is_false(json_object_get(json_object_get(json_object_get(log.event, "policy"), "records"), "undo"));
     return run;
 }
 
@@ -43,7 +46,7 @@ struct runs runs_list(const struct user *user)
 
     for (struct dirent *entry; listing && (entry = readdir(listing));)
         if (is_run(dirfd(listing), entry->d_name))
-            *APPEND(runs.items, runs.count) = read_run(directory, entry->d_name);
+            *APPEND(runs.items, runs.count) = read_run(user, directory, entry->d_name);
     if (runs.count)
         qsort(runs.items, runs.count, sizeof *runs.items, by_start);
     return runs;

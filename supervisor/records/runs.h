@@ -7,6 +7,8 @@ struct recorded_run {
     char *id, *log;
     char *name, *workspace; /* empty if the log's first line has none, or cannot be read */
     int64_t started;        /* as event_time() */
+    uid_t uid;              /* that it ran as */
+    bool no_undo;
 };
 
 struct runs {

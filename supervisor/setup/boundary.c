@@ -170,8 +170,9 @@ int boundary_build(struct boundary *boundary, const struct boundary_request *req
     AUTO_FREE char *kept_home = home_name ? store_home(request->user, home_name, request->workspace, error) : NULL;
     if (home_name && !kept_home)
         return -1;
-    struct view_places places = {request->workspace,           request->user->home, boundary->files.path,
-                                 boundary->shared_memory.path, *request->overlays,  kept_home};
+    struct view_places places = {
+        request->workspace, request->user->home, boundary->files.path, boundary->shared_memory.path,
+        *request->overlays, kept_home,           request->scratch};
     if (view_build(&sandbox->view, policy, &places, error) < 0)
         return -1;
     FOR_EACH(source, policy->sources, policy->source_count)

@@ -20,6 +20,7 @@ struct boundary_request {
     const char *audit_copy; /* or NULL */
     const struct text *git_config;
     struct overlays *overlays;
+    bool scratch; /* the view will be relocated to a copy */
 };
 
 /* The real path of a directory that may be a workspace, for the caller to free; or NULL. */

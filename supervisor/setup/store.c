@@ -5,9 +5,14 @@
 #include "sysemu/base/files.h"
 #include "sysemu/base/path.h"
 
+char *store_path_of(const struct user *user, uid_t uid)
+{
+    return uid == user->uid ? copy_string(user->state) : format_string("/var/tmp/picket-kept-%u", uid);
+}
+
 char *store_path(const struct user *user)
 {
-    return getuid() == user->uid ? copy_string(user->state) : format_string("/var/tmp/picket-kept-%u", getuid());
+    return store_path_of(user, getuid());
 }
 
 char *store_directory(const struct user *user, const char *kind, const char *name, struct error *error)

@@ -98,16 +98,19 @@ static long bind_path(struct call *call, const struct socket *socket, const stru
     if (fstat(socket->fd, &status) < 0 || fchmod(socket->fd, creation_mode(call, -1, status.st_mode)) < 0)
         return or_errno(-1);
 
-    AUTO_FREE char *spare = format_string(".picket-%016llx", (unsigned long long)random_number());
-    AUTO_FREE char *through = format_string("%s/%s", fd_path(place.parent).string, spare);
+    struct spare_name spare;
+    result = check_saved(call, &place, journal_spare_name(call->sandbox->journal, &place, &spare));
+    if (result < 0)
+        return result;
+    AUTO_FREE char *through = format_string("%s/%s", fd_path(place.parent).string, spare.string);
     struct sockname alias = unix_name(through);
     result = bind_to(socket, &alias);
     if (result < 0)
         return result;
     unix_remember(network, &alias, given, place.path.data);
-    result = or_errno(renameat(place.parent, spare, place.parent, place.name));
+    result = or_errno(renameat(place.parent, spare.string, place.parent, place.name));
     if (result < 0)
-        unlinkat(place.parent, spare, 0);
+        unlinkat(place.parent, spare.string, 0);
     else
         note_created(call, &place);
     return result;

@@ -20,7 +20,8 @@ static long change_mode(struct call *call, struct target target, mode_t mode)
         return result;
     bool probe = place.mount && place.mount->shielded && place.mount->writable &&
                  git_guard_is_mode_probe(&call->sandbox->shield, place.host.data, place.status.st_mode, mode);
-    result = probe ? 0 : may_change(call, &place, CHANGE_MODIFY, place.status.st_mode);
+    result = probe ? check_saved(call, &place, journal_before_change(call->sandbox->journal, &place, CHANGE_MODIFY))
+                   : may_change(call, &place, CHANGE_MODIFY, place.status.st_mode);
     if (result < 0)
         return result;
     return S_ISLNK(place.status.st_mode) ? -EOPNOTSUPP : or_errno(chmod(fd_path(place.fd).string, mode));

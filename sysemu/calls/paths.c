@@ -189,6 +189,12 @@ void note_change(struct call *call, const struct place *place, enum change chang
         *touch = (struct touch){copy_string(place->host.data), place->exists};
 }
 
+long check_saved(struct call *call, const struct place *place, int result)
+{
+    const char *rule = result == -ESTALE ? "its other names may be outside the view" : "it cannot be saved for undo";
+    return result < 0 ? deny_place(call, result, place, (struct denial){rule, NULL}) : 0;
+}
+
 long may_change(struct call *call, const struct place *place, enum change change, mode_t type)
 {
     struct denial why;
@@ -202,9 +208,11 @@ long may_change(struct call *call, const struct place *place, enum change change
         return result;
     }
     note_change(call, place, change);
-    if (change == CHANGE_MODIFY && place->mount && place->mount->shielded)
+    if (call->sandbox->journal && change != CHANGE_MOVE_IN && change != CHANGE_MOVE_OUT)
+        result = check_saved(call, place, journal_before_change(call->sandbox->journal, place, change));
+    if (result == 0 && change == CHANGE_MODIFY && place->mount && place->mount->shielded)
         shield_adopt(&call->sandbox->shield, place->host.data, place->fd, "");
-    return 0;
+    return result;
 }
 
 void note_created(struct call *call, const struct place *place)

@@ -70,7 +70,10 @@ long may_read(struct call *call, const struct place *place);
 int judge_change(struct call *call, const struct place *place, enum change change, mode_t type, struct denial *why);
 long may_change(struct call *call, const struct place *place, enum change change, mode_t type);
 
-/* Records a change for the log and the summary. may_change() does this. */
+/* Takes the journal's answer. A change that could not be undone is refused. */
+long check_saved(struct call *call, const struct place *place, int result);
+
+/* Records a change for the log and the summary. may_change() does this, and for all but a move it asks the journal. */
 void note_change(struct call *call, const struct place *place, enum change change);
 
 /* Call after making the place's name. */

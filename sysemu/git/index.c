@@ -59,7 +59,8 @@ static void take_status(struct reader *reader, struct stat *status)
     status->st_size = take_number(reader, 4);
 }
 
-static bool walk(const struct text *file, size_t digest_size, git_index_visitor *visit, void *context)
+/* Returns where the entries end, or NULL. */
+static const unsigned char *walk(const struct text *file, size_t digest_size, git_index_visitor *visit, void *context)
 {
     const unsigned char *bytes = (const unsigned char *)text_string(file);
     struct reader reader = {bytes, bytes + file->length, false};
@@ -68,28 +69,28 @@ static bool walk(const struct text *file, size_t digest_size, git_index_visitor 
     bool signed_as_index = memcmp(take(&reader, 4), "DIRC", 4) == 0;
     uint32_t version = take_number(&reader, 4), count = take_number(&reader, 4);
     if (!signed_as_index || version < 2 || version > 4)
-        return false;
+        return NULL;
     while (count--) {
         const unsigned char *start = reader.at;
         struct git_index_entry entry = {.digest_size = digest_size};
         take_status(&reader, &entry.status);
         memcpy(entry.digest, take(&reader, digest_size), digest_size);
         uint32_t flags = take_number(&reader, 2);
-        take(&reader, flags & FLAG_EXTENDED ? 2 : 0);
+        entry.flags = flags | take_number(&reader, flags & FLAG_EXTENDED ? 2 : 0) << 16;
 
         size_t dropped = version == 4 ? take_dropped(&reader) : path.length;
         size_t length = strnlen((const char *)reader.at, reader.end - reader.at);
         if (reader.failed || dropped > path.length)
-            return false;
+            return NULL;
         text_resize(&path, path.length - dropped);
         text_append(&path, take(&reader, length), length);
         take(&reader, version == 4 ? 1 : 8 - (reader.at - start) % 8);
         if (reader.failed || path.length >= PATH_MAX || smaller(path.length, LENGTH_MASK) != (flags & LENGTH_MASK))
-            return false;
+            return NULL;
         if (visit && path.length)
             visit(context, path.data, &entry);
     }
-    return !reader.failed;
+    return reader.failed ? NULL : reader.at;
 }
 
 /* The file does not say which hash it uses, but only the right size makes every path's length agree. */
@@ -97,6 +98,33 @@ bool git_index_read(const struct text *file, git_index_visitor *visit, void *con
 {
     size_t size = walk(file, SHA1_DIGEST_LENGTH, NULL, NULL) ? SHA1_DIGEST_LENGTH : SHA256_DIGEST_LENGTH;
     return (size == SHA1_DIGEST_LENGTH || walk(file, size, NULL, NULL)) && walk(file, size, visit, context);
+}
+
+static void hash_entry(void *hash, const char *path, const struct git_index_entry *entry)
+{
+    const uint32_t numbers[] = {entry->status.st_mode, entry->flags};
+    SHA256Update(hash, (const uint8_t *)path, strlen(path) + 1);
+    SHA256Update(hash, (const uint8_t *)numbers, sizeof numbers);
+    SHA256Update(hash, entry->digest, entry->digest_size);
+}
+
+bool git_index_digest(const struct text *file, struct text *out)
+{
+    size_t size = walk(file, SHA1_DIGEST_LENGTH, NULL, NULL) ? SHA1_DIGEST_LENGTH : SHA256_DIGEST_LENGTH;
+    char digest[SHA256_DIGEST_STRING_LENGTH];
+    SHA2_CTX hash;
+
+    SHA256Init(&hash);
+    struct reader rest = {walk(file, size, hash_entry, &hash), (const unsigned char *)text_string(file) + file->length};
+    if (!rest.at)
+        return false;
+    while (!rest.failed && (size_t)(rest.end - rest.at) > size) {
+        rest.failed = memcmp(take(&rest, 4), "link", 4) == 0; /* the extension of a split index */
+        take(&rest, take_number(&rest, 4));
+    }
+    if (!rest.failed)
+        text_add(out, SHA256End(&hash, digest));
+    return !rest.failed;
 }
 
 bool git_index_matches(const struct git_index_entry *entry, int fd, const struct stat *status)

@@ -216,7 +216,7 @@ bool git_guard_is_config(struct shield *shield, const char *host)
 {
     FOR_EACH(each, shield->fences, shield->fence_count)
         if ((each->kind == FENCE_HIDDEN || each->kind == FENCE_GUARDED || each->kind == FENCE_GIT_WORKTREE) &&
-            path_below_folded(each->path, host, shield->fold))
+            shield_below_fence(shield, each, host))
             return false;
     if (shield_hiding(shield, host, false) || shield_guarding(shield, host, false) ||
         shield_lifts_guard(shield, host, false))
@@ -237,7 +237,8 @@ bool git_guard_is_mode_probe(struct shield *shield, const char *host, mode_t fro
 }
 
 /* The guest may still hold its file open for writing, so what was checked is written to a new one. */
-int git_guard_replace_config(const struct shield *shield, const char *host, int source, int dir, const char *name)
+int git_guard_replace_config(const struct shield *shield, const char *host, int source, int dir, const char *spare,
+                             const char *name)
 {
     AUTO_TEXT struct text current = {0}, next = {0};
     struct stat status;
@@ -248,7 +249,6 @@ int git_guard_replace_config(const struct shield *shield, const char *host, int 
         !git_change_is_inert(&current, &next, !find_fence(shield, host, FENCE_GIT_CONFIG)))
         return -EROFS;
 
-    AUTO_FREE char *spare = format_string("config.%llx", (unsigned long long)random_number());
     AUTO_CLOSE int fd = or_errno(openat(dir, spare, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0666));
     if (fd < 0)
         return fd;

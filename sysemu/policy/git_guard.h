@@ -23,5 +23,6 @@ bool git_guard_is_link_probe(const char *host, const char *target);
 bool git_guard_is_mode_probe(struct shield *shield, const char *host, mode_t from, mode_t to);
 
 /* Puts the content of `source` at `name` in `dir` if its changes are inert, and otherwise returns -EROFS.
- * The caller holds the names lock exclusively. */
-int git_guard_replace_config(const struct shield *shield, const char *host, int source, int dir, const char *name);
+ * It is written under the name `spare` first. The caller holds the names lock exclusively. */
+int git_guard_replace_config(const struct shield *shield, const char *host, int source, int dir, const char *spare,
+                             const char *name);

@@ -87,10 +87,18 @@ static const struct pattern *redirected_guard(const struct shield *shield, const
     return NULL;
 }
 
+const char *shield_below_fence(const struct shield *shield, const struct fence *fence, const char *host)
+{
+    const char *below = path_below_folded(fence->path, host, shield->fold);
+    bool around_copy =
+        below && shield->origin && path_below(shield->workspace, host) && !path_below(shield->workspace, fence->path);
+    return around_copy ? NULL : below;
+}
+
 const struct fence *shield_hiding_fence(const struct shield *shield, const char *host)
 {
     FOR_EACH(fence, shield->fences, shield->fence_count)
-        if (fence->kind == FENCE_HIDDEN && path_below_folded(fence->path, host, shield->fold))
+        if (fence->kind == FENCE_HIDDEN && shield_below_fence(shield, fence, host))
             return fence;
     return NULL;
 }
@@ -138,7 +146,7 @@ enum cover shield_cover(struct shield *shield, const char *host, int fd, struct 
 static bool fence_forbids(const struct shield *shield, const struct fence *fence, const char *host, enum change change,
                           mode_t type)
 {
-    const char *below = path_below_folded(fence->path, host, shield->fold);
+    const char *below = shield_below_fence(shield, fence, host);
     if (!below) {
         bool redirects =
             change == CHANGE_MOVE_IN || change == CHANGE_MOVE_OUT || (change == CHANGE_CREATE && !S_ISDIR(type));

@@ -40,6 +40,7 @@ struct patterns {
 
 struct shield {
     char *workspace;
+    char *origin;          /* if that is a scratch copy, what it is a copy of, and where the guest sees it; else NULL */
     char *outside_git_dir; /* or NULL */
     bool fold;             /* the workspace's file system ignores case */
     struct patterns hide, guard, unhide, unguard;
@@ -55,6 +56,15 @@ void shield_free(struct shield *shield);
 
 /* Fences what absolute `path` leads to, and guards each link on the way. */
 void shield_fence(struct shield *shield, const char *path, enum fence_kind kind, struct denial why);
+
+/* Makes every rule on the workspace one on its copy, and hides the workspace itself. */
+void shield_relocate(struct shield *shield, const char *copy);
+
+/* If the workspace has been relocated and a host path lies in its origin, replaces that with the path in the copy. */
+void shield_follow(const struct shield *shield, char **host);
+
+/* The part of a host path below a fence, or NULL. A copy lies among Picket's own files, but not behind their fence. */
+const char *shield_below_fence(const struct shield *shield, const struct fence *fence, const char *host);
 
 /* The FENCE_HIDDEN that a host path lies in, or NULL. */
 const struct fence *shield_hiding_fence(const struct shield *shield, const char *host);

@@ -135,6 +135,29 @@ int shield_init(struct shield *shield, const struct policy *policy, const char *
     return 0;
 }
 
+void shield_follow(const struct shield *shield, char **host)
+{
+    const char *inside = shield->origin && *host ? path_below(shield->origin, *host) : NULL;
+    if (!inside)
+        return;
+    char *moved = *inside ? path_from(shield->workspace, inside) : copy_string(shield->workspace);
+    free(*host);
+    *host = moved;
+}
+
+void shield_relocate(struct shield *shield, const char *copy)
+{
+    shield->origin = shield->workspace;
+    shield->workspace = copy_string(copy);
+    for (size_t i = 0, count = shield->fence_count; i < count; i++) {
+        shield_follow(shield, &shield->fences[i].path);
+        const struct fence fence = shield->fences[i];
+        if (fence.kind != FENCE_PINNED && fence.kind != FENCE_GIT_DIR && path_below(fence.path, shield->origin))
+            add_fence(shield, copy, fence.kind, fence.why);
+    }
+    add_fence(shield, shield->origin, FENCE_HIDDEN, (struct denial){"the run works on a scratch copy", NULL});
+}
+
 static void free_patterns(struct patterns *list)
 {
     FOR_EACH(pattern, list->items, list->count)
@@ -154,5 +177,6 @@ void shield_free(struct shield *shield)
     file_set_clear(&shield->own);
     tracked_forget(shield);
     free(shield->workspace);
+    free(shield->origin);
     free(shield->outside_git_dir);
 }

@@ -68,6 +68,8 @@ static void keep_if_hidden(void *context, const char *path, const struct git_ind
 static bool find_in(struct shield *shield, const char *work_tree, const char *host, struct git_index_entry *entry)
 {
     AUTO_FREE char *git_dir = git_find_dir(work_tree);
+    if (git_dir && !path_below(shield->workspace, git_dir)) /* a copied worktree still names the original */
+        shield_follow(shield, &git_dir);
     if (!git_dir || !(path_below(shield->workspace, git_dir) ||
                       (shield->outside_git_dir && path_below(shield->outside_git_dir, git_dir))))
         return false;

@@ -131,7 +131,8 @@ static int grant(struct builder *builder, const struct wish *wish)
     if (!node->mount && !equal(path, "/"))
         attach_scaffold(builder, node, (char[]){"/"});
     const struct mount *above = view_mount_at(builder->view, path, NULL);
-    if (above && is_redundant(above, wish))
+    bool needed = builder->places->scratch && equal(path, builder->places->workspace);
+    if (above && !needed && is_redundant(above, wish))
         return 0;
     if (above && (above->kind == MOUNT_PROC || above->kind == MOUNT_PTS || above->type != S_IFDIR))
         return wish->mount.builtin ? 0 : FAIL(builder->error, "nothing can be added below %s", above->path);

@@ -89,6 +89,7 @@ struct view_places {
     const char *private_shm;
     struct overlays overlays;
     const char *kept_home; /* or NULL. Guests have written it, and others may be doing so now. */
+    bool scratch;          /* the workspace needs a mount of its own, for view_relocate() */
 };
 
 /* Adds to the shield as well: the trees that mounts show are pinned. */

@@ -46,7 +46,6 @@ def refusal(world, arguments):
     ("--audit-level all --allow-ptrace", "--allow-ptrace"),
     ("--audit $OUT/absent/log", "cannot open"),
     ("--timeout 1s", "cannot enforce --timeout 1s"),
-    ("--scratch", "cannot enforce --scratch"),
     ("--trap sigsys", "auto, unotify or ptrace"),
     ("--trap ptrace --allow-ptrace", "needs the unotify trap"),
     ("-p absent", "no profile is named"),

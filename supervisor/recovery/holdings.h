@@ -1,0 +1,28 @@
+/* What a recorded run holds on disk. Its journal and scratch copy lie beside its log, unless root started it and it
+ * became another user: then they are in that user's store. */
+#pragma once
+
+#include <sys/file.h>
+
+#include "supervisor/records/runs.h"
+
+#define SCRATCH_DIRECTORY "scratch" /* it stays once the copy has been applied */
+#define SCRATCH_COPY SCRATCH_DIRECTORY "/copy"
+
+/* Whatever deletes records, or changes a workspace by them, holds this exclusively. `how` is as for flock(). Returns
+ * the descriptor that holds it, or -1. */
+int holdings_lock(const struct user *user, int how);
+
+/* An O_PATH descriptor for the directory of its journal and copy, or a negative errno. */
+int holdings_open(const struct user *user, const struct recorded_run *run);
+
+/* Whether it has a scratch copy with changes in it. */
+bool holdings_await_apply(const struct user *user, const struct recorded_run *run);
+
+/* In bytes. A file that has other names too is not counted. */
+int64_t holdings_size(const struct user *user, const struct recorded_run *run);
+
+/* The journal is whole or gone at every moment. */
+int holdings_remove_journal(int home);
+
+int holdings_remove(const struct user *user, const struct recorded_run *run, struct error *error);

@@ -1,0 +1,12 @@
+/* The difference between two files' bytes, from libgit2. */
+#pragma once
+
+#include "sysemu/base/text.h"
+
+struct hunks {
+    struct text body; /* what follows a file's headers in a patch; empty if the two are equal */
+    bool binary;
+    size_t added, removed; /* lines */
+};
+
+int hunks_make(const struct text *old, const struct text *new, struct hunks *hunks, struct error *error);

@@ -1,0 +1,165 @@
+#include "supervisor/recovery/patch.h"
+
+#include <sha1.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "supervisor/recovery/hunks.h"
+#include "sysemu/base/escape.h"
+#include "sysemu/base/path.h"
+
+enum { LARGEST_FILE = 256 << 20 };
+
+struct side {
+    mode_t mode; /* git's, or 0 if the file is absent */
+    struct text bytes;
+};
+
+static void side_free(struct side *side)
+{
+    text_free(&side->bytes);
+}
+
+bool patch_covers(const char *path, mode_t mode)
+{
+    for (size_t length; (length = path_next(&path)); path += length)
+        if (length == strlen(".git") && strncasecmp(path, ".git", length) == 0)
+            return false;
+    return S_ISREG(mode) || S_ISLNK(mode);
+}
+
+static mode_t git_mode(const char *path, mode_t mode)
+{
+    return !patch_covers(path, mode) ? 0 : S_ISLNK(mode) ? S_IFLNK : S_IFREG | (mode & S_IXUSR ? 0755 : 0644);
+}
+
+/* Quoted as git does it, which leaves nothing but printable ASCII. */
+static void add_name(struct text *out, const char *prefix, const char *path)
+{
+    AUTO_TEXT struct text name = {0};
+
+    for (const unsigned char *c = (const unsigned char *)path; *c; c++) {
+        if (*c < ' ' || *c > '~')
+            text_format(&name, "\\%03o", *c);
+        else
+            text_format(&name, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+    }
+    const char *quote = strpbrk(text_string(&name), "\\ ") ? "\"" : "";
+    text_format(out, " %s%s%s%s", quote, prefix, text_string(&name), quote);
+}
+
+/* git apply takes a binary patch only with both blobs' full names. */
+static void add_blob_name(struct text *out, const struct side *side)
+{
+    uint8_t digest[SHA1_DIGEST_LENGTH] = {0};
+    AUTO_FREE char *head = format_string("blob %zu", side->bytes.length);
+    SHA1_CTX hash;
+
+    SHA1Init(&hash);
+    SHA1Update(&hash, (const uint8_t *)head, strlen(head) + 1);
+    SHA1Update(&hash, (const uint8_t *)text_string(&side->bytes), side->bytes.length);
+    if (side->mode)
+        SHA1Final(digest, &hash);
+    escape_hex(out, digest, sizeof digest);
+}
+
+static void add_file_line(struct text *out, const char *mark, const char *prefix, const char *path, bool exists)
+{
+    text_add(out, mark);
+    add_name(out, exists ? prefix : "", exists ? path : "/dev/null");
+    text_add(out, "\n");
+}
+
+static void add_section(struct text *out, const char *path, const struct side *old, const struct side *new,
+                        const struct hunks *hunks)
+{
+    text_add(out, "diff --git");
+    add_name(out, "a/", path);
+    add_name(out, "b/", path);
+    if (!old->mode || !new->mode)
+        text_format(out, "\n%s file mode %o", old->mode ? "deleted" : "new", old->mode | new->mode);
+    else if (old->mode != new->mode)
+        text_format(out, "\nold mode %o\nnew mode %o", old->mode, new->mode);
+    text_add(out, "\n");
+    if (!hunks->body.length)
+        return;
+    text_add(out, "index ");
+    add_blob_name(out, old);
+    text_add(out, "..");
+    add_blob_name(out, new);
+    if (old->mode == new->mode)
+        text_format(out, " %o", old->mode);
+    text_add(out, "\n");
+    if (!hunks->binary) {
+        add_file_line(out, "---", "a/", path, old->mode);
+        add_file_line(out, "+++", "b/", path, new->mode);
+    }
+    text_append(out, hunks->body.data, hunks->body.length);
+}
+
+static void add_tally(struct text *out, const char *path, const struct side *old, const struct side *new,
+                      const struct hunks *hunks)
+{
+    text_add(out, " ");
+    escape_terminal(out, path);
+    if (hunks->binary)
+        text_format(out, " | binary, %zu -> %zu bytes", old->bytes.length, new->bytes.length);
+    else
+        text_format(out, " | +%zu -%zu", hunks->added, hunks->removed);
+    if (!old->mode || !new->mode)
+        text_add(out, old->mode ? ", deleted" : ", new");
+    else if (old->mode != new->mode)
+        text_format(out, ", mode %o -> %o", old->mode, new->mode);
+    text_add(out, "\n");
+}
+
+static int add_change(struct patch *patch, const char *path, const struct side *old, const struct side *new,
+                      struct error *error)
+{
+    struct hunks hunks = {0};
+
+    int result = hunks_make(&old->bytes, &new->bytes, &hunks, error);
+    if (result == 0)
+        (patch->tally_only ? add_tally : add_section)(&patch->text, path, old, new, &hunks);
+    patch->added += hunks.added;
+    patch->removed += hunks.removed;
+    text_free(&hunks.body);
+    return result;
+}
+
+static int read_side(struct side *side, const struct version *version, struct error *error)
+{
+    if (side->mode && version->status.st_size > LARGEST_FILE)
+        return FAIL(error, "left out, since it is over %d MiB", LARGEST_FILE >> 20);
+    int result = side->mode ? version_read(version, LARGEST_FILE, &side->bytes) : 0;
+    return result < 0 ? FAIL(error, "left out: %s", strerror(-result)) : 0;
+}
+
+int patch_add(struct patch *patch, const char *path, const struct version *old, const struct version *new,
+              struct error *error)
+{
+    __attribute__((cleanup(side_free))) struct side before = {git_mode(path, old->status.st_mode)},
+                                                    after = {git_mode(path, new->status.st_mode)};
+    const struct side absent = {0};
+
+    if (before.mode == after.mode && (!before.mode || version_same_content(old, new)))
+        return 0;
+    if (read_side(&before, old, error) < 0 || read_side(&after, new, error) < 0)
+        return -1;
+    patch->files++;
+    if (!before.mode || !after.mode || S_ISLNK(before.mode) == S_ISLNK(after.mode))
+        return add_change(patch, path, &before, &after, error);
+    return add_change(patch, path, &before, &absent, error) < 0 ? -1 : add_change(patch, path, &absent, &after, error);
+}
+
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+void patch_finish(struct patch *patch)
+{
+    if (patch->tally_only && patch->files)
+        text_format(&patch->text, " %zu file%s changed, %zu insertion%s(+), %zu deletion%s(-)\n", patch->files,
+                    plural(patch->files), patch->added, plural(patch->added), patch->removed, plural(patch->removed));
+}

@@ -1,0 +1,9 @@
+/* Dropping old records. */
+#pragma once
+
+#include "supervisor/setup/user.h"
+#include "sysemu/policy/policy.h"
+
+/* If a sweep is due, starts a process for it, which the run does not wait for. Call it as the user, before the run has
+ * a record, a secret or a thread. */
+void retention_start(const struct user *user, const struct policy *policy);

@@ -1,0 +1,13 @@
+/* The end state: what the run left at each path, so that a later change can be told from the run's own. */
+#pragma once
+
+#include "supervisor/recovery/ledger.h"
+
+/* Writes the ledger's end from the tree at `root`. With `killed`, others may have changed that tree since the run. */
+int seal_write(const struct ledger *ledger, int root, bool killed, struct error *error);
+
+/* Whether `now` is what the run left. */
+bool seal_matches(const struct ledger_entry *entry, const struct version *now);
+
+/* Whether the path is git's index, and the same is staged in both versions. */
+bool seal_stages_same(const char *path, const struct version *a, const struct version *b);
