@@ -159,7 +159,8 @@ int save_host(struct journal *journal, const char *host, int parent, int locatio
         return 0;
     if (*path && !has_record(journal, path, tree_parent_length(path), false)) {
         AUTO_FREE char *directory = path_parent(host);
-        AUTO_CLOSE int found = parent < 0 ? parent = open_real_directory(directory) : -1;
+        AUTO_CLOSE int found = parent < 0 ? open_real_directory(directory) : -1;
+        parent = parent < 0 ? found : parent;
         int result = parent < 0 ? parent : save_path(journal, save_covers(journal, directory), parent, STAYS);
         if (result < 0)
             return result;

@@ -132,3 +132,34 @@ def test_journal_of_format_1_is_read(world):
     journal.with_name("end").unlink()
     world.native("picket undo --force")
     assert world.read("f") == "old\n"
+
+
+def test_undo_covers_an_inherited_stream_an_exchange_and_attributes(world, before):
+    world.write(world.outside / "job.py", """import ctypes, os
+assert ctypes.CDLL(None).renameat2(-100, b"d", -100, b"g", 2) == 0
+os.setxattr(f"/proc/self/fd/{os.open('bin', os.O_RDONLY)}", "user.a", b"1")
+print("more")""")
+    world.native("picket run -- python3 -S - <$OUT/job.py >>f 2>&1; picket undo")
+    assert state(world) == before and os.listxattr(world.workspace / "bin") == []
+
+
+def test_two_scratch_copies_land_unless_they_changed_one_file(world):
+    world.repository()
+    world.native("""for n in a b c; do picket run --scratch --name $n -- sh -c "git status; echo $n >${n/c/a}" & done; wait
+        picket apply a && picket apply b""")
+    refused = world.run("picket apply c")
+    assert refused.status == 1 and "a: changed since" in refused.err and world.native("cat a b") == "a\nb"
+
+
+def test_scratch_refuses_a_linked_worktree(world):
+    world.repository()
+    result = world.run("git worktree add -q ../linked; picket run -w ../linked --scratch -- true")
+    assert result.status == 125 and "linked worktree" in result.err
+
+
+def test_root_undoes_as_the_owner(root_world, undo):
+    uid = 2_100_000_000 + os.getpid()
+    undo.callback(shutil.rmtree, f"/var/tmp/picket-kept-{uid}", ignore_errors=True)
+    assert root_world.native(f"""chmod 755 ../../..; chmod 1777 $TMPDIR; echo old >f; chown {uid} . f
+        picket run -q --name a -- rm f; picket undo >/dev/null; picket rm a
+        stat -c %u f; ls /var/tmp/picket-kept-{uid}/runs""") == str(uid)
