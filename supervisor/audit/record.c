@@ -42,6 +42,7 @@ int audit_open(struct audit *audit, const struct policy *policy, const char *sta
                    : equal(level, "files") ? LEVEL_FILES
                    : equal(level, "all")   ? LEVEL_ALL
                                            : LEVEL_ACTIONS;
+    denials_overlook(policy);
     audit->id = make_id();
     audit->path = format_string("%s/runs/%s/audit.jsonl", state, audit->id);
 

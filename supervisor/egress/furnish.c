@@ -4,10 +4,8 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "supervisor/audit/denials.h"
 #include "supervisor/audit/fields.h"
 #include "supervisor/egress/trust_files.h"
-#include "supervisor/setup/content.h"
 #include "sysemu/net/proxy.h"
 
 /* A variable such as HTTPS_PROXY may have been passed on, with the site's password in it. A run without the gateway can
@@ -55,8 +53,6 @@ void egress_furnish(const struct egress *egress, char **command, struct environm
             warn_of_argument(secret, command);
         }
     }
-    denials_overlook(environment->policy);
-    content_add(overlays, environment->policy);
     if (egress->inspects)
         trust_files_add(overlays, environment, egress->ca_pem);
 }

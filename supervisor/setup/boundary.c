@@ -3,6 +3,7 @@
 #include <pwd.h>
 
 #include "supervisor/egress/name_files.h"
+#include "supervisor/setup/content.h"
 #include "supervisor/setup/helpers.h"
 #include "supervisor/setup/store.h"
 #include "sysemu/base/files.h"
@@ -165,6 +166,7 @@ int boundary_build(struct boundary *boundary, const struct boundary_request *req
         return FAIL(error, "%s cannot be the workspace: %s", request->workspace, fence->why.rule);
     git_guard_init(&sandbox->shield, request->user->home);
 
+    content_add(request->overlays, policy);
     name_files_add(request->overlays, &sandbox->network);
     const char *home_name = policy_value(policy, KEY_HOME);
     AUTO_FREE char *kept_home = home_name ? store_home(request->user, home_name, request->workspace, error) : NULL;

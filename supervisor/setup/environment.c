@@ -44,7 +44,7 @@ static void pass(struct environment *variables, const char *pattern)
 struct environment environment_build(const struct policy *policy, const char *home, const char *workspace,
                                      const char *run)
 {
-    struct environment variables = {.policy = policy};
+    struct environment variables = {0};
 
     environment_set(&variables, "PATH", "/usr/local/bin:/usr/bin:/bin");
     environment_set(&variables, "HOME", home);

@@ -7,7 +7,6 @@
 struct environment {
     char **items; /* NAME=VALUE, with a NULL after the last */
     size_t count;
-    const struct policy *policy; /* that it was built from */
 };
 
 struct environment environment_build(const struct policy *policy, const char *home, const char *workspace,

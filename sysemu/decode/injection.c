@@ -139,7 +139,8 @@ static bool matches(const struct injection *rule, struct call *call, struct text
     for (size_t i = 0; call->row->arguments[i]; i++) {
         if (!argument_path(call, i, path))
             continue;
-        const char *inside = path_below(call->sandbox->shield.workspace, path->data);
+        const struct shield *shield = &call->sandbox->shield;
+        const char *inside = path_below(shield->origin ? shield->origin : shield->workspace, path->data);
         if (!rule->path.count || (inside && *inside && glob_covers(&rule->path, inside, false)) ||
             (path->length > 1 && (!inside || rule->path.segments[0]) &&
              glob_covers(&rule->path, path->data + 1, false)))

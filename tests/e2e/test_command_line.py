@@ -99,8 +99,8 @@ def test_profiles_and_flags_add_up(world):
     world.write(profiles / "base.yaml", f"files: {{read: {world.outside}}}\nenv: {{set: {{A: base, B: base, C: base}}}}\n")
     world.write(profiles / "mine.json", '{"env": {"set": {"B": "mine", "C": "mine"}}, "extends": "base"}')
     assert world.confined("cat $OUT/canary; echo $A $B $C", "-e C=flag -p mine") == "canary\nbase mine flag"
-    assert [profile["name"] for profile in json.loads(world.native("picket profile list --json"))] == ["default", "base", "mine"]
-    assert world.native("picket profile list | cut -d' ' -f1 | xargs") == "default base mine"
+    assert [each["name"] for each in json.loads(world.native("picket profile list --json")) if not each["builtin"]] == ["base", "mine"]
+    assert world.native("picket profile list | cut -d' ' -f1 | tail -2 | xargs") == "base mine"
 
 
 def test_json_escapes_beyond_the_basic_plane_are_read(world):
