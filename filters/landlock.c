@@ -68,7 +68,7 @@ static uint64_t supervisor_access(const struct mount *mount)
     return special ? FS_READ | FS_WRITE_FILE : FS_READ;
 }
 
-int landlock_confine_supervisor(const struct view *view, const char *const own[], struct error *error)
+int landlock_confine_supervisor(const struct view *view, const char *const own[], bool reads_all, struct error *error)
 {
     /* Version 1 forbids every rename between directories. */
     if (landlock_version() < 2)
@@ -80,6 +80,9 @@ int landlock_confine_supervisor(const struct view *view, const char *const own[]
         AUTO_CLOSE int fd = open(*own, O_PATH | O_DIRECTORY | O_CLOEXEC);
         ruleset.result = allow(&ruleset, fd, true, FS_ALL);
     }
+    AUTO_CLOSE int root = reads_all ? open("/", O_PATH | O_CLOEXEC) : -1;
+    if (reads_all && ruleset.result == 0) /* the operator may approve any file */
+        ruleset.result = allow(&ruleset, root, true, FS_READ & ~LANDLOCK_ACCESS_FS_EXECUTE);
     /* For /dev/stdout. A pipe or a socket takes no rule, and needs none. */
     for (int fd = 0; fd <= STDERR_FILENO; fd++) {
         struct stat status;

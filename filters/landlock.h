@@ -8,7 +8,7 @@ int landlock_version(void);
 
 /* Holds the supervisor, which opens every file for the guest, to the view and to the NULL-ended `own` directories.
  * Call before it starts any thread. */
-int landlock_confine_supervisor(const struct view *view, const char *const own[], struct error *error);
+int landlock_confine_supervisor(const struct view *view, const char *const own[], bool reads_all, struct error *error);
 
 /* The only files that a guest opens by itself are those that it runs. It makes no connection by itself, and signals
  * nothing outside the run. Returns a ruleset's descriptor. */

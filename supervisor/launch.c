@@ -28,7 +28,7 @@ struct progress {
 
 struct child {
     const struct launch *request;
-    const struct members *members;
+    const struct sandbox *sandbox;
     enum trap trap;
     struct sock_fprog filter;
     int ruleset; /* or -1 */
@@ -67,7 +67,7 @@ static struct progress confine(const struct child *child)
 {
     struct progress progress = {.stage = STAGE_PROCESS};
 
-    if (chdir(child->request->directory) < 0 || forbid_core_files() < 0 || members_join(child->members) < 0)
+    if (chdir(child->request->directory) < 0 || forbid_core_files() < 0 || members_join(&child->sandbox->members) < 0)
         return progress;
     progress.stage = STAGE_LANDLOCK;
     if (child->ruleset >= 0 && landlock_enter(child->ruleset) < 0)
@@ -82,7 +82,23 @@ static struct progress confine(const struct child *child)
     return progress;
 }
 
-static _Noreturn void run_command(const struct launch *request)
+/* Only an exec or a fork leaves the supervisor's descriptor table, since Docker refuses unshare. */
+static _Noreturn void run_probe(const struct probe *probe, const struct sandbox *sandbox)
+{
+    int status;
+
+    signal(SIGCHLD, SIG_DFL);
+    pid_t pid = fork();
+    if (pid == 0) {
+        close_from(STDERR_FILENO + 1);
+        _exit(probe->run(sandbox, probe->context));
+    }
+    if (pid < 0 || waitpid(pid, &status, 0) < 0)
+        die("cannot run the probes: %s", strerror(errno));
+    _exit(exit_status_of(status));
+}
+
+static _Noreturn void run_command(const struct launch *request, const struct sandbox *sandbox)
 {
     AUTO_TEXT struct text name = {0};
 
@@ -91,6 +107,8 @@ static _Noreturn void run_command(const struct launch *request)
     sigaction(SIGCHLD, &request->inheritance->on_child, NULL);
     sigprocmask(SIG_SETMASK, &request->inheritance->mask, NULL);
     environ = request->environment;
+    if (request->probe)
+        run_probe(request->probe, sandbox);
     execvp(request->command[0], request->command);
 
     int error = errno;
@@ -112,7 +130,7 @@ static _Noreturn void run_child(const struct child *child)
     progress.error = errno;
     if (write_all(child->report[1], &progress, sizeof progress) < 0 || progress.stage != STAGE_READY)
         _exit(EXIT_PICKET);
-    run_command(child->request);
+    run_command(child->request, child->sandbox);
 }
 
 static int explain(const struct progress *progress, struct error *error)
@@ -177,8 +195,8 @@ pid_t launch(struct supervisor *supervisor, const struct launch *request, struct
 {
     const struct sandbox *sandbox = supervisor->sandbox;
     struct child child = {
-        request,       &sandbox->members, supervisor->trap,   study_filter(supervisor->study, supervisor->trap),
-        .ruleset = -1, .go = {-1, -1},    .report = {-1, -1}, getpid()};
+        request,       sandbox,        supervisor->trap,   study_filter(supervisor->study, supervisor->trap),
+        .ruleset = -1, .go = {-1, -1}, .report = {-1, -1}, getpid()};
 
     if (request->host->landlock)
         child.ruleset = landlock_guest_ruleset(&sandbox->view, error);

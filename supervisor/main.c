@@ -3,6 +3,7 @@
 #include "supervisor/commands/commands.h"
 #include "sysemu/base/escape.h"
 #include "sysemu/base/files.h"
+#include "sysemu/base/suggest.h"
 
 static const char usage[] =
     "Usage: picket COMMAND [ARG...]\n"
@@ -10,9 +11,14 @@ static const char usage[] =
     "Runs a program in a sandbox that needs no namespaces and no root.\n"
     "\n"
     "  run [OPTION...] [--] COMMAND [ARG...]   run COMMAND confined\n"
+    "  verify [OPTION...]                      probe, from inside, the boundary that these options give\n"
     "  diff [--stat] [RUN]                     show what a run changed, as a patch\n"
     "  undo [--force] [RUN] [PATH...]          put back what it changed\n"
     "  apply [--force] [RUN]                   land the changes of a run with --scratch\n"
+    "  watch [RUN]                             answer the calls that --ask holds, as they come\n"
+    "  pending [--json] [RUN]                  list them\n"
+    "  approve [--always] ID...                let them run\n"
+    "  deny [--always] ID...                   refuse them\n"
     "  profile list | show NAME | check FILE   list, print or validate profiles\n"
     "  why [OPTION...] read|write|connect X    say whether a run would be allowed that, and why\n"
     "  report [RUN] -o FILE                    write an HTML report of a run\n"
@@ -24,16 +30,17 @@ static const char usage[] =
     "  learn [RUN]                             draft the profile that allows what was denied\n"
     "  --version\n"
     "\n"
-    "`picket run --help` lists the options.\n";
+    "`picket COMMAND --help` gives the options, and examples.\n";
 
 static const struct {
     const char *name;
     int (*run)(char **argv);
 } commands[] = {
-    {"run", command_run},     {"why", command_why},       {"doctor", command_doctor}, {"profile", command_profile},
-    {"ls", command_ls},       {"rm", command_rm},         {"log", command_log},       {"compare", command_compare},
-    {"learn", command_learn}, {"report", command_report}, {"diff", command_diff},     {"undo", command_undo},
-    {"apply", command_apply},
+    {"run", command_run},     {"why", command_why},       {"doctor", command_doctor},   {"profile", command_profile},
+    {"ls", command_ls},       {"rm", command_rm},         {"log", command_log},         {"compare", command_compare},
+    {"learn", command_learn}, {"report", command_report}, {"diff", command_diff},       {"undo", command_undo},
+    {"apply", command_apply}, {"verify", command_verify}, {"pending", command_pending}, {"approve", command_answer},
+    {"deny", command_answer}, {"watch", command_watch},
 };
 
 int report_error(const struct error *error)
@@ -67,6 +74,10 @@ int main(int argc, char **argv)
         return print_result("picket " PICKET_VERSION "\n");
     if (among("--help -h help", argv[1], strlen(argv[1])))
         return print_result(usage);
-    error_set(&error, "unknown command '%s'; see `picket --help`", argv[1]);
+    AUTO_TEXT struct text names = {0};
+    FOR_EACH(command, commands, ARRAY_LEN(commands))
+        text_format(&names, "%s%s", names.length ? " " : "", command->name);
+    AUTO_FREE char *guess = did_you_mean(argv[1], names.data, "");
+    error_set(&error, "unknown command '%s'%s; see `picket --help`", argv[1], guess);
     return report_error(&error);
 }

@@ -1,7 +1,9 @@
 supervisor_sources = files(
-  'launch.c', 'main.c',
+  'launch.c', 'main.c', 'run.c',
 )
+subdir('ask')
 subdir('audit')
+subdir('budget')
 subdir('commands')
 subdir('egress')
 subdir('host')
@@ -10,6 +12,7 @@ subdir('recovery')
 subdir('report')
 subdir('setup')
 subdir('trap')
+subdir('verify')
 # `picket learn` knows a cloud's metadata address as the gateway does.
 supervisor_sources += files('gateway/reach.c')
 

@@ -1,5 +1,6 @@
 #include "sysemu/call.h"
 
+#include "sysemu/ask/ask.h"
 #include "sysemu/table.h"
 
 void call_init(struct call *call, struct sandbox *sandbox, struct guest *guest, long number, const uint64_t args[6])
@@ -65,7 +66,7 @@ long call_dispatch(struct call *call)
 
     long result = row->handler(call);
     call_unlock_names(call);
-    return result;
+    return call->awaits_answer ? ask_wait(call) : result;
 }
 
 long call_finish(struct call *call, long result)
@@ -77,6 +78,8 @@ long call_return_fd(struct call *call, int fd, int open_flags)
 {
     if (fd < 0)
         return fd;
+    if (open_flags & O_ACCMODE)
+        meter_watch(&call->sandbox->meter, fd);
     call->fd = fd;
     call->fd_flags = open_flags;
     return CALL_RETURNS_FD;
@@ -86,6 +89,8 @@ long call_install(struct call *call, int fd, int open_flags)
 {
     AUTO_CLOSE int owned = fd;
     call_unlock_names(call);
+    if (open_flags & O_ACCMODE)
+        meter_watch(&call->sandbox->meter, fd);
     return fd < 0 ? fd : call->guest->ops->install(call->guest, &owned, open_flags);
 }
 

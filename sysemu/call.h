@@ -41,6 +41,8 @@ struct call {
     long new_number; /* with CALL_REPLACED */
     uint64_t new_args[6];
     bool holds_names;
+    bool awaits_answer; /* see ask/ask.h */
+    uint32_t question;
 };
 
 void call_init(struct call *call, struct sandbox *sandbox, struct guest *guest, long number, const uint64_t args[6]);

@@ -1,6 +1,7 @@
 sysemu_sources = files(
   'call.c', 'guest.c', 'table.c',
 )
+subdir('ask')
 subdir('base')
 subdir('calls')
 subdir('decode')

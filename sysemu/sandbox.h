@@ -1,12 +1,17 @@
 /* All the state of one run that handlers share. */
 #pragma once
 
+#include "sysemu/ask/questions.h"
 #include "sysemu/journal/journal.h"
 #include "sysemu/net/network.h"
 #include "sysemu/process/ipc.h"
+#include "sysemu/process/meter.h"
 #include "sysemu/process/queue_opener.h"
 #include "sysemu/view/listings.h"
 #include "sysemu/view/view.h"
+
+/* The one name that a rehearsal can reach. It leads to a server of Picket's own, on loopback. */
+#define REHEARSAL_HOST "relay.picket.test"
 
 struct sandbox {
     struct shield shield;
@@ -16,6 +21,8 @@ struct sandbox {
     struct ipc ipc;
     struct queue_opener queue_opener;
     struct listings listings;
+    struct meter meter;
+    struct questions questions;
     struct journal *journal; /* NULL where changes are only judged */
 
     /* Held shared by a call that changes a file, and exclusively by a rename. Taken before any other lock. */
@@ -27,6 +34,7 @@ struct sandbox {
 
     pid_t launch_group; /* the process group that the run shares with the supervisor, and maybe with others */
     bool allow_ptrace;
+    bool rehearses; /* what would reach or change anything of the host's fails with ECANCELED once it is allowed */
     _Atomic bool guests_filter; /* one of them may have a seccomp filter of its own */
     bool describe_all;          /* every emulated call is logged, so each needs its path */
 };

@@ -4,6 +4,10 @@
 #include "sysemu/base/text.h"
 
 int command_run(char **argv);
+int command_verify(char **argv);
+int command_pending(char **argv);
+int command_answer(char **argv);
+int command_watch(char **argv);
 int command_why(char **argv);
 int command_doctor(char **argv);
 int command_profile(char **argv);

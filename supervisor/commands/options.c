@@ -6,6 +6,7 @@
 #include "filters/profile.h"
 #include "supervisor/setup/survey.h"
 #include "sysemu/base/path.h"
+#include "sysemu/base/quantity.h"
 #include "sysemu/base/suggest.h"
 
 enum {
@@ -16,6 +17,7 @@ enum {
     OPTION_TRAP,
     OPTION_SCRATCH,
     OPTION_ASK,
+    OPTION_ASK_TIMEOUT,
     OPTION_QUIET,
     OPTION_HELP,
 };
@@ -49,6 +51,7 @@ static const struct flag {
     {"scratch", OPTION_SCRATCH, 0, false},
     {"no-undo", KEY_UNDO, 0, false},
     {"ask", OPTION_ASK, 0, false},
+    {"ask-timeout", OPTION_ASK_TIMEOUT, 0, true},
     {"timeout", KEY_TIMEOUT, 0, true},
     {"max-procs", KEY_MAX_PROCS, 0, true},
     {"max-memory", KEY_MAX_MEMORY, 0, true},
@@ -179,6 +182,10 @@ static int apply(struct options *options, const struct given *given, const struc
     case OPTION_ASK:
         options->ask = true;
         return 0;
+    case OPTION_ASK_TIMEOUT:
+        options->patience_ms = parse_duration(given->value);
+        return options->patience_ms < 0 ? FAIL(error, "--ask-timeout %s: give a time, as in 90s or 10m", given->value)
+                                        : 0;
     case OPTION_QUIET:
         options->quiet = true;
         return 0;
@@ -225,6 +232,7 @@ int options_parse(struct options *options, char **argv, const struct user *user,
 
     options->command = scanner.next;
     options->trap = "auto";
+    options->patience_ms = 60000;
     FOR_EACH(given, scanner.found, scanner.count)
         options->help |= given->flag->meaning == OPTION_HELP;
     if (result == 0 && !options->help)

@@ -10,6 +10,7 @@ struct options {
     const char *workspace, *name; /* or NULL */
     char *audit;                  /* absolute, or NULL */
     const char *trap;
+    int64_t patience_ms; /* with `ask` */
     bool scratch, ask, quiet, help;
 };
 

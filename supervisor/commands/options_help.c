@@ -29,6 +29,7 @@ const char options_help[] =
     "      --scratch             work on a private copy of the workspace, for `picket apply`\n"
     "      --no-undo             keep no journal for `picket diff` and `picket undo`\n"
     "      --ask                 hold an unlisted connect, name or read until `picket approve` or `picket deny`\n"
+    "      --ask-timeout TIME    take silence for no after this long (default: 60s)\n"
     "      --timeout TIME        end the run after this long: 90s, 2h\n"
     "      --max-procs N         fail a fork beyond this many processes\n"
     "      --max-memory SIZE, --max-disk SIZE, --max-egress SIZE\n"

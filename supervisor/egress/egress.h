@@ -1,7 +1,7 @@
 /* The supervisor's side of the gateway and the resolver. The functions are in the order in which a run calls them. */
 #pragma once
 
-#include "supervisor/audit/audit.h"
+#include "supervisor/budget/budgets.h"
 #include "supervisor/egress/secrets.h"
 #include "supervisor/setup/environment.h"
 
@@ -16,6 +16,7 @@ struct egress {
     char *ca_pem;
 
     struct audit *audit;
+    struct budgets *budgets;
     struct resolver *resolver;
     pthread_t listener;
     int stop; /* an eventfd, once the listener runs */
@@ -35,7 +36,7 @@ void egress_furnish(const struct egress *egress, char **command, struct environm
                     struct overlays *overlays);
 
 /* Starts the thread that answers queries and logs what the gateway reports. Call once the log has its start. */
-int egress_listen(struct egress *egress, struct resolver *resolver, struct audit *audit, struct error *error);
+int egress_listen(struct egress *egress, struct resolver *resolver, struct budgets *budgets, struct error *error);
 
 /* For the tracer, which reaps every child. If that was the gateway, says so. */
 void egress_note_end(struct egress *egress, pid_t pid, int wait_status);

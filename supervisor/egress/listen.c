@@ -25,7 +25,10 @@ static bool log_report(const struct egress *egress, struct packet *packet)
     int result = wire_receive(egress->control, packet, MSG_DONTWAIT);
     packet_close(packet);
     memcpy(traffic.fields, packet->fields + 1, sizeof traffic.fields);
-    if (result == 0)
+    if (result == 0 && equal(packet->fields[0], "spent"))
+        budgets_spend(egress->budgets, packet_number(packet, 1) == KEY_MAX_EGRESS ? KEY_MAX_EGRESS : KEY_MAX_REQUESTS,
+                      0);
+    else if (result == 0)
         audit_traffic(egress->audit, &traffic);
     return result == 0 || result == -EAGAIN;
 }
@@ -60,9 +63,10 @@ static void *listen_until_stopped(void *argument)
     return NULL;
 }
 
-int egress_listen(struct egress *egress, struct resolver *resolver, struct audit *audit, struct error *error)
+int egress_listen(struct egress *egress, struct resolver *resolver, struct budgets *budgets, struct error *error)
 {
-    egress->audit = audit;
+    egress->audit = budgets->audit;
+    egress->budgets = budgets;
     egress->resolver = resolver;
     egress->stop = or_errno(eventfd(0, EFD_CLOEXEC));
     int result = egress->stop < 0 ? egress->stop : thread_start(&egress->listener, listen_until_stopped, egress);

@@ -54,10 +54,10 @@ static void add_preferences(struct overlays *overlays)
 void name_files_add(struct overlays *overlays, const struct network *network)
 {
     /* Without a search list, each name is asked for once, as it was written. */
-    if (network->hosts.count || !lets_dns_out(network))
+    if (host_rules_resolve(&network->hosts) || !lets_dns_out(network))
         text_add(overlays_add(overlays, "/etc/resolv.conf"),
                  "nameserver " RESOLVER_ADDRESS "\nsearch .\noptions ndots:0\n");
-    if (network->hosts.count) {
+    if (host_rules_resolve(&network->hosts)) {
         add_hosts(overlays, &network->hosts);
         add_preferences(overlays);
     }

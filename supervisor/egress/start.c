@@ -55,6 +55,7 @@ static int open_roots(struct egress *egress, const struct secrets_request *reque
 
 int egress_load(struct egress *egress, const struct secrets_request *request, struct error *error)
 {
+    egress->needed |= budgets_carry_addresses(request->policy);
     FOR_EACH(setting, request->policy->settings, request->policy->count) {
         egress->needed |= setting->key != KEY_HOST && host_rules_take(setting);
         egress->inspects |= setting->key == KEY_HTTP || setting->key == KEY_SECRET;
@@ -73,6 +74,11 @@ static int send_file(const struct egress *egress, const char *kind, int *fd)
     return result;
 }
 
+static int send_budget(const struct egress *egress, const char *kind, int64_t most)
+{
+    return most ? wire_send(egress->control, WIRE_LIST(kind, decimal(most).string), NULL, 0) : 0;
+}
+
 static int configure(struct egress *egress, const struct policy *policy)
 {
     int control = egress->control, result = 0;
@@ -87,6 +93,10 @@ static int configure(struct egress *egress, const struct policy *policy)
         result = wire_send(control,
                            WIRE_LIST("secret", secret->name, secret->stand_in.data, secret->value.data, secret->ttl),
                            NULL, 0);
+    if (result == 0)
+        result = send_budget(egress, "most-bytes", budget_of(policy, KEY_MAX_EGRESS));
+    if (result == 0)
+        result = send_budget(egress, "most-requests", budget_of(policy, KEY_MAX_REQUESTS));
     if (result == 0 && egress->proxy)
         result = wire_send(control, WIRE_LIST("proxy", egress->proxy, egress->no_proxy), NULL, 0);
     if (result == 0)

@@ -19,6 +19,10 @@ static int apply(struct gateway *gateway, struct packet *packet, struct error *e
     }
     if (equal(kind, "secret"))
         vault_add(&gateway->vault, fields[1], fields[2], fields[3], packet_number(packet, 4));
+    else if (equal(kind, "most-bytes"))
+        gateway->pool.sendable = packet_number(packet, 1);
+    else if (equal(kind, "most-requests"))
+        gateway->requests_left = packet_number(packet, 1);
     else if (equal(kind, "keeper"))
         gateway->vault.keeper = take_fd(&packet->fds[0]);
     else if (equal(kind, "trust"))

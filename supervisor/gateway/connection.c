@@ -26,6 +26,13 @@ void connection_log(const struct connection *connection, struct traffic traffic)
         die("cannot log"); /* nothing may pass unlogged */
 }
 
+void gateway_report_spent(struct gateway *gateway, enum key budget)
+{
+    if (!gateway->spent && wire_send(gateway->control, WIRE_LIST("spent", decimal(budget).string), NULL, 0) < 0)
+        die("cannot end the run");
+    gateway->spent = true;
+}
+
 static void log_end(struct connection *connection, struct traffic traffic)
 {
     struct decimal sent = decimal(connection->upstream.sent), received = decimal(connection->upstream.received);
@@ -70,6 +77,7 @@ void connection_free(struct connection *connection)
     event_free(connection->timer);
     LIST_REMOVE(connection, link);
     free(connection->exe);
+    free(connection->grant);
     free(connection->reached);
     free(connection->distrust);
     free(connection);
@@ -97,6 +105,8 @@ static void on_wake(evutil_socket_t fd, short what, void *self)
         busy |= connection->stage && side_flush(&connection->upstream);
         busy |= connection->stage && side_flush(&connection->guest);
     }
+    if (connection->gateway->pool.overdrawn)
+        gateway_report_spent(connection->gateway, KEY_MAX_EGRESS);
     if (!connection->stage || (!busy && is_abandoned(connection)))
         connection_free(connection);
     else if (busy) /* as a timer, so that every other socket is polled first */
@@ -134,8 +144,14 @@ void connection_open(struct gateway *gateway, struct packet *packet)
     };
     snprintf(connection->to.host, sizeof connection->to.host, "%s", packet->fields[4]);
     connection->permission = host_rules_judge(&gateway->rules, &connection->to);
+    if (*packet->fields[8]) {
+        connection->grant = copy_string(packet->fields[8]);
+        connection->permission = (struct permission){connection->grant, .exact = true, .named_port = true};
+        connection->as_direct = host_is_address(connection->to.host);
+    }
     side_init(&connection->guest, &gateway->pool, connection->wake);
     side_init(&connection->upstream, &gateway->pool, connection->wake);
+    connection->upstream.outward = true;
     LIST_INSERT_HEAD(&gateway->connections, connection, link);
 
     if (connection->verdict < 0) /* the kernel drops descriptors that do not fit */

@@ -33,6 +33,8 @@ struct connection {
     char *exe;
     struct authority to;
     struct permission permission;
+    char *grant;       /* what allows it, where no rule of the gateway's does */
+    bool as_direct;    /* it is carried only to be counted, so it is neither read nor sent by the proxy */
     int door, verdict; /* until the guest is joined; see calls/carry.c */
     struct endpoint guest_at;
 

@@ -155,6 +155,12 @@ static bool await_secrets(struct connection *connection)
     return forward(connection);
 }
 
+static bool await_end(struct connection *connection)
+{
+    (void)connection;
+    return false;
+}
+
 static bool judge(struct connection *connection)
 {
     struct request *request = &((struct exchange *)connection->state)->request;
@@ -168,6 +174,12 @@ static bool judge(struct connection *connection)
         return exchange_refuse(connection, BAD_GATEWAY, connection->distrust,
                                SSL_get_verify_result(connection->upstream.tls) != X509_V_OK ? "--upstream-ca" : NULL,
                                NULL);
+    if (!connection->gateway->requests_left) {
+        gateway_report_spent(connection->gateway, KEY_MAX_REQUESTS);
+        connection->stage = await_end;
+        return false;
+    }
+    connection->gateway->requests_left--;
     connection->stage = await_secrets;
     return true;
 }

@@ -26,8 +26,13 @@ struct gateway {
 
     struct pool pool;
     LIST_HEAD(, connection) connections;
+    uint64_t requests_left;
+    bool spent; /* a budget is, and the supervisor has been told */
     bool stopping;
 };
+
+/* Asks the supervisor to end the run. Whatever would go over the budget waits for that. */
+void gateway_report_spent(struct gateway *gateway, enum key budget);
 
 /* Reads the supervisor's messages as far as `start`. */
 int gateway_configure(struct gateway *gateway, struct error *error);

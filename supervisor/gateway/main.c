@@ -32,7 +32,7 @@ static void on_control(evutil_socket_t fd, short what, void *self)
     event_del(event_base_get_running_event(gateway->base));
     gateway->stopping = true;
     wake_all(gateway);
-    event_base_loopexit(gateway->base, LIST_EMPTY(&gateway->connections) ? NULL : &last_call);
+    event_base_loopexit(gateway->base, LIST_EMPTY(&gateway->connections) || gateway->spent ? NULL : &last_call);
 }
 
 static void on_keeper(evutil_socket_t fd, short what, void *self)
@@ -102,7 +102,8 @@ static void cut_off(struct connection *connection)
 
 int main(void)
 {
-    static struct gateway gateway = {.control = HELPER_FD, .vault.keeper = -1};
+    static struct gateway gateway = {
+        .control = HELPER_FD, .vault.keeper = -1, .pool.sendable = UINT64_MAX, .requests_left = UINT64_MAX};
     struct error error;
 
     if (set_up(&gateway, &error) < 0) {

@@ -173,6 +173,8 @@ static bool await_first_byte(struct connection *connection)
 
 bool opening_begin(struct connection *connection)
 {
+    if (connection->as_direct)
+        return tunnel_begin(connection);
     bool inspected = connection->permission.has_http || connection->permission.has_secret;
     return connection_enter(connection, inspected ? await_first_byte : await_first_bytes, sizeof(struct opening), NULL);
 }

@@ -109,6 +109,7 @@ static bool note_write(struct side *side, long result)
         return false;
     }
     side->sent += result > 0 ? result : 0;
+    side->pool->sendable -= side->outward && result > 0 ? smaller(result, side->pool->sendable) : 0;
     if (result < 0) { /* what the peer said before it went may still be there to read */
         side->error = side->error ? side->error : -result;
         side->shut = side->readable = true;
@@ -130,16 +131,23 @@ bool side_fill(struct side *side, size_t enough)
     return note_read(side, got);
 }
 
+static uint64_t sendable(const struct side *side)
+{
+    return side->outward ? side->pool->sendable : UINT64_MAX;
+}
+
 bool side_flush(struct side *side)
 {
-    size_t length = side_unsent(side), record = smaller(length, SSL3_RT_MAX_PLAIN_LENGTH);
+    size_t length = side_unsent(side), most = smaller(length, sendable(side));
+    size_t record = smaller(most, SSL3_RT_MAX_PLAIN_LENGTH);
 
     if (length && side->shut)
         return evbuffer_drain(side->out, length) == 0;
-    if (!length || !side->writable)
+    side->pool->overdrawn |= length && !most;
+    if (!most || !side->writable)
         return false;
     if (!side->tls)
-        return note_write(side, or_errno(evbuffer_write(side->out, side->fd)));
+        return note_write(side, or_errno(evbuffer_write_atmost(side->out, side->fd, most)));
     int wrote = SSL_write(side->tls, evbuffer_pullup(side->out, record), record);
     long result = tls_result(side, wrote, SSL_ERROR_WANT_WRITE);
     evbuffer_drain(side->out, wrote > 0 ? wrote : 0);
@@ -170,10 +178,10 @@ size_t side_pass(struct side *from, struct side *to, uint64_t most)
 {
     if (side_unsent(to))
         return 0;
-    if (from->tls || to->tls)
+    if (from->tls || to->tls || !sendable(to))
         side_fill(from, 1);
     else if (!side_unread(from) && from->readable && !from->ended && to->writable && !to->shut)
-        return splice_across(from, to, smaller(most, allowance(from->pool)));
+        return splice_across(from, to, smaller(smaller(most, sendable(to)), allowance(from->pool)));
     return evbuffer_remove_buffer(from->in, to->out, smaller(most, side_unread(from)));
 }
 

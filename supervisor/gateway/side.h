@@ -11,6 +11,9 @@
 struct pool {
     size_t buffered;
     int pipe[2]; /* for splicing; empty between calls */
+
+    uint64_t sendable; /* what is left of the run's budget of bytes */
+    bool overdrawn;    /* more is waiting to go out */
 };
 
 int pool_init(struct pool *pool);
@@ -22,6 +25,7 @@ struct side {
     struct pool *pool;
     struct event *watch, *wake;
 
+    bool outward;            /* what it sends is charged to the pool */
     bool readable, writable; /* the watch is edge-triggered, so these hold until a call would block */
     bool ended;              /* no more will be read */
     bool abrupt;             /* and TLS was not closed properly */

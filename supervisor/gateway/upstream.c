@@ -178,9 +178,9 @@ void upstream_begin(struct connection *connection)
         memcpy(target->host, endpoint_address(fixed).string, INET6_ADDRSTRLEN);
     known.count = endpoint_read(known.items, target->host, target->port);
     approach->glance_until = now_ms() + GLANCE_MS;
-    approach->by_proxy = gateway->proxy.at.port && !(known.count && endpoint_is_loopback(known.items)) &&
-                         !proxy_is_bypassed(gateway->no_proxy, &connection->to) &&
-                         !proxy_is_bypassed(gateway->no_proxy, target);
+    approach->by_proxy =
+        gateway->proxy.at.port && !connection->as_direct && !(known.count && endpoint_is_loopback(known.items)) &&
+        !proxy_is_bypassed(gateway->no_proxy, &connection->to) && !proxy_is_bypassed(gateway->no_proxy, target);
     if (approach->by_proxy &&
         (known.count || now_ms() < (int64_t)map_get(&gateway->unanswered, target->host, strlen(target->host))))
         go_by_proxy(connection);

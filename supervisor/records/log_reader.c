@@ -133,6 +133,7 @@ char *event_word(const json_t *event, const char *field, size_t index)
 const char *event_deed(const json_t *event)
 {
     const char *deed = event_string(event, event_is(event, "http") ? "method" : "syscall");
+    deed = event_is(event, "limit") ? "budget" : deed;
     return *deed ? deed : event_is(event, "dns") ? "lookup" : event_is(event, "net") ? "connection" : "request";
 }
 

@@ -156,7 +156,8 @@ int boundary_build(struct boundary *boundary, const struct boundary_request *req
     sandbox->describe_all = equal(level, "files") || equal(level, "all");
     sandbox->view.shield = &sandbox->shield;
     sandbox->view.members = &sandbox->members;
-    if (members_init(&sandbox->members, error) < 0 || network_init(&sandbox->network, policy, error) < 0 ||
+    if (members_init(&sandbox->members, error) < 0 ||
+        network_init(&sandbox->network, policy, request->asks, error) < 0 ||
         shield_init(&sandbox->shield, policy, request->workspace, error) < 0 ||
         make_private_dirs(boundary, request->run, error) < 0)
         return -1;
@@ -194,6 +195,8 @@ void boundary_free(struct boundary *boundary)
 {
     struct sandbox *sandbox = &boundary->sandbox;
     listings_drop(&sandbox->listings, NULL);
+    meter_free(&sandbox->meter);
+    questions_free(&sandbox->questions);
     ipc_free(&sandbox->ipc);
     view_free(&sandbox->view);
     shield_free(&sandbox->shield);

@@ -21,6 +21,7 @@ struct boundary_request {
     const struct text *git_config;
     struct overlays *overlays;
     bool scratch; /* the view will be relocated to a copy */
+    bool asks;
 };
 
 /* The real path of a directory that may be a workspace, for the caller to free; or NULL. */

@@ -7,8 +7,15 @@
 #include "sysemu/decode/arguments.h"
 #include "sysemu/table.h"
 
+void held_call_forked(struct task *task)
+{
+    task->hold->supervisor->study->forks.under_way -= task->hold->forking;
+    task->hold->forking = false;
+}
+
 static void free_hold(struct hold *hold)
 {
+    held_call_forked(hold->task);
     FOR_EACH(address, hold->pins, hold->pin_count)
         arena_unpin(&hold->supervisor->arena, *address);
     free(hold->pins);
@@ -18,11 +25,11 @@ static void free_hold(struct hold *hold)
     free(hold);
 }
 
-/* A native call may have stopped only to be counted for --inject. */
+/* A native call may have stopped only to be counted, for --inject or --max-procs. */
 static void log_call(const struct hold *hold, long result)
 {
     const struct call *call = &hold->call;
-    if (!hold->native || hold->supervisor->study->logs_all || call->event.injected)
+    if (!hold->native || hold->supervisor->study->logs_all || call->event.injected || call->event.denial.rule)
         audit_call(hold->supervisor->audit, call, is_restart(result) ? -EINTR : result);
 }
 
@@ -104,8 +111,13 @@ static long decide(struct hold *hold)
 {
     struct call *call = &hold->call;
 
-    if (hold->injected_error || is_observed(hold))
-        return hold->injected_error ? -hold->injected_error : CALL_PROCEEDS;
+    if (hold->injected_error)
+        return -hold->injected_error;
+    if (is_observed(hold)) {
+        int admitted = forks_admit(&hold->supervisor->study->forks, call);
+        hold->forking = admitted > 0;
+        return admitted < 0 ? admitted : CALL_PROCEEDS;
+    }
     bool outranked = hold->supervisor->trap == TRAP_SIGSYS && call->sandbox->guests_filter && call->row &&
                      call->row->kind != SYSCALL_ABSENT && !hold->native;
     long answer = outranked ? hold_ask_own_filter(hold) : -FILTER_MARK;

@@ -17,3 +17,6 @@ void held_call_end_delay(struct task *task);
 
 /* The thread has ended. */
 void held_call_drop(struct task *task);
+
+/* The child exists, or never will. */
+void held_call_forked(struct task *task);

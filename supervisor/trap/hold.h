@@ -42,6 +42,7 @@ struct hold {
 
     bool native;   /* the filter lets such a call through, unless it is observed */
     bool observes; /* the kernel is running the call unchanged, and the log wants its result */
+    bool forking;  /* see struct forks */
     int injected_error;
     int64_t delay_us; /* while the worker sleeps it out */
 };

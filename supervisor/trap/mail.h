@@ -4,4 +4,5 @@
 #include "supervisor/trap/supervisor.h"
 
 /* Interrupts the guests that must be held, and those whose work is done. Their stops come later, as reports. */
-void mail_read(struct supervisor *supervisor);
+/* Returns whether the run is to end. */
+bool mail_read(struct supervisor *supervisor);

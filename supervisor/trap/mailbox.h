@@ -9,7 +9,7 @@
 #define MAIL_SIGNAL SIGURG
 
 struct letter {
-    enum { LETTER_HOLD /* this notification's guest must be held */, LETTER_WORK_DONE } kind;
+    enum { LETTER_HOLD /* this notification's guest must be held */, LETTER_WORK_DONE, LETTER_END_RUN } kind;
     pid_t tid;
     uint64_t notification;
 };

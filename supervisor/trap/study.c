@@ -5,6 +5,7 @@
 
 int study_load(struct study *study, const struct policy *policy, struct error *error)
 {
+    forks_init(&study->forks, policy);
     study->logs_all = equal(policy_value(policy, KEY_AUDIT_LEVEL), "all");
     FOR_EACH(setting, policy->settings, policy->count)
         if (setting->key == KEY_INJECT && injections_add(&study->injections, setting, error) < 0)
@@ -23,7 +24,7 @@ void study_free(struct study *study)
 
 bool study_observes(const struct study *study, long number)
 {
-    return study->logs_all || injections_name(&study->injections, number);
+    return study->logs_all || injections_name(&study->injections, number) || forks_watch(&study->forks, number);
 }
 
 struct sock_fprog study_filter(const struct study *study, enum trap trap)

@@ -4,11 +4,13 @@
 
 #include "filters/filter.h"
 #include "supervisor/audit/stacks.h"
+#include "supervisor/budget/forks.h"
 #include "sysemu/decode/injection.h"
 
 struct study {
     bool logs_all;
     struct injections injections;
+    struct forks forks;
     struct stacks stacks;
 };
 

@@ -133,6 +133,8 @@ static void on_report(struct tracer *tracer, struct report report)
     struct task *task = tasks_find(&supervisor->tasks, report.tid);
     if (!task)
         task = tasks_add(&supervisor->tasks, report.tid);
+    if (task->hold && (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK || event == PTRACE_EVENT_CLONE))
+        held_call_forked(task);
     if (tracer->ended)
         kill(task->tid, SIGKILL);
     else if (event == PTRACE_EVENT_SECCOMP)
@@ -195,7 +197,7 @@ int tracer_run(struct supervisor *supervisor, struct job *job)
         supervisor->era = supervisor->ids_wander ? 0 : ++sleeps;
         job_wait(job, busy);
         supervisor->era = 0;
-        mail_read(supervisor);
+        tracer.ended |= mail_read(supervisor);
     }
     job->command = job->stop_at = 0;
     job_wait(job, true); /* the Ctrl-C that ended the command may not have been read yet */

@@ -21,6 +21,7 @@ struct carriage {
     struct socket socket;
     struct endpoint shown;
     struct authority to;
+    const char *grant;
 };
 
 static int open_door(struct endpoint *at)
@@ -68,7 +69,7 @@ static int ask_gateway(const struct carriage *carriage, int door)
     int result = wire_send(carriage->call->sandbox->network.gateway,
                            WIRE_LIST("connect", decimal(caller->pid).string, decimal(caller->tid).string, caller->exe,
                                      carriage->to.host, decimal(carriage->to.port).string,
-                                     endpoint_address(&guest).string, decimal(guest.port).string),
+                                     endpoint_address(&guest).string, decimal(guest.port).string, carriage->grant),
                            (int[]){owned, answer}, 2);
     if (result == -EPIPE || result == -ECONNRESET)
         return call_refuse(carriage->call, -ENETDOWN, "the gateway has died");
@@ -148,7 +149,8 @@ static void release_carriage(struct sequel *sequel)
 long carry_connect(struct call *call, struct socket *socket, const struct route *route)
 {
     struct carriage *carriage = allocate(sizeof *carriage);
-    *carriage = (struct carriage){{carry, NULL, release_carriage}, call, *socket, .to = route->carried};
+    *carriage =
+        (struct carriage){{carry, NULL, release_carriage}, call, *socket, .to = route->carried, .grant = route->grant};
     socket->fd = -1;
     endpoint_from_name(&carriage->shown, &route->name, carriage->socket.domain, SOCK_STREAM);
     call_end_sequel(call);

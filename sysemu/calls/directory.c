@@ -1,5 +1,6 @@
 /* The working directory, and listings. */
 #include "arch/numbers.h"
+#include "sysemu/ask/ask.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/procfs.h"
 #include "sysemu/calls/calls.h"
@@ -82,7 +83,7 @@ static long list(struct call *call, bool old_layout)
     long position = or_errno(lseek(place.fd, 0, SEEK_CUR));
     if (position == -EBADF || !S_ISDIR(place.status.st_mode))
         return position == -EBADF ? -EBADF : -ENOTDIR;
-    if (!place.mount) /* readdir would take ENOENT for an empty directory */
+    if (!place.mount && !ask_may_list(call, &place)) /* readdir would take ENOENT for an empty directory */
         return deny_outside(call, &place);
 
     AUTO_FREE char *buffer = reallocate(NULL, size);

@@ -6,7 +6,7 @@
 bool lookup_is_meant(const struct network *network, const struct endpoint *to, int type)
 {
     return type == SOCK_DGRAM && to->port == DNS_PORT && network->resolver.socket >= 0 &&
-           (network->hosts.count || endpoint_same_address(to, &network->resolver.at));
+           (host_rules_resolve(&network->hosts) || endpoint_same_address(to, &network->resolver.at));
 }
 
 /* The socket gets the port that its first send would have given it, so that the resolver knows who is asking. */

@@ -2,6 +2,7 @@
 
 #include <sys/xattr.h>
 
+#include "sysemu/ask/ask.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/path.h"
 #include "sysemu/base/procfs.h"
@@ -115,7 +116,9 @@ long find_path(struct call *call, const struct lookup *lookup, struct place *pla
         result = -ENOENT;
     if (call->sandbox->describe_all)
         describe_place(call, place);
-    return result == -ENOENT ? explain_absence(call, place, lookup->flags) : result;
+    if (result == -ENOENT)
+        result = explain_absence(call, place, lookup->flags);
+    return result == -ENOENT && ask_to_read(call, lookup, place) ? 0 : result;
 }
 
 long find(struct call *call, struct target target, struct place *place)
@@ -207,6 +210,8 @@ long may_change(struct call *call, const struct place *place, enum change change
         }
         return result;
     }
+    if (call->sandbox->rehearses && place->mount && place->mount->kind == MOUNT_HOST)
+        return -ECANCELED;
     note_change(call, place, change);
     if (call->sandbox->journal && change != CHANGE_MOVE_IN && change != CHANGE_MOVE_OUT)
         result = check_saved(call, place, journal_before_change(call->sandbox->journal, place, change));

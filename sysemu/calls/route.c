@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "arch/numbers.h"
+#include "sysemu/ask/ask.h"
 #include "sysemu/base/files.h"
 #include "sysemu/calls/lookup.h"
 #include "sysemu/calls/paths.h"
@@ -69,6 +70,19 @@ void describe_endpoint(struct call *call, const struct endpoint *endpoint, int t
     event->action = true;
 }
 
+/* Returns 0 if the operator overrules the denial, and otherwise `error`. */
+static long appeal(struct call *call, const struct socket *socket, long error)
+{
+    bool connects = call->number == SYS_connect && socket->type != SOCK_DGRAM && call->event.denial.flag;
+    return connects && ask_operator(call, DEED_CONNECT, call->event.subject) ? 0 : error;
+}
+
+static void carry(struct call *call, const struct authority *to, struct route *route)
+{
+    route->carried = *to;
+    route->grant = call->event.allowed_by;
+}
+
 static long deny_endpoint(struct call *call, int error, const struct endpoint *endpoint, int type)
 {
     AUTO_FREE char *subject = endpoint_describe(endpoint, type);
@@ -96,8 +110,12 @@ static long route_host(struct call *call, const struct socket *socket, const str
     }
     AUTO_FREE char *subject = authority_describe(&wanted);
     struct denial why = {"not in network.allow", to->port ? "--allow" : NULL};
-    return call_deny(call, -EACCES, socket->type == SOCK_STREAM ? why : (struct denial){"UDP is not carried by name"},
-                     subject);
+    call_deny(call, -EACCES, socket->type == SOCK_STREAM ? why : (struct denial){"UDP is not carried by name"},
+              subject);
+    long result = appeal(call, socket, -EACCES);
+    if (result == 0)
+        carry(call, &wanted, route);
+    return result;
 }
 
 static long route_ip(struct call *call, const struct socket *socket, struct route *route)
@@ -125,12 +143,17 @@ static long route_ip(struct call *call, const struct socket *socket, struct rout
     route->own = holder == HELD_BY_RUN;
     if (!rule && !route->own && lookup_is_meant(network, &to, socket->type))
         return lookup_route(call, socket, &to, route);
-    if (!rule && !endpoint_is_loopback(&to))
-        return deny_endpoint(call, -EACCES, &to, socket->type);
     call->event.allowed_by = rule ? rule->origin : NULL;
-    if (!route->own && !rule) {
-        if (holder == HELD_BY_HOST)
-            deny_endpoint(call, 0, &to, socket->type);
+    if (!rule && holder == HELD_BY_HOST)
+        result = appeal(call, socket, deny_endpoint(call, -EACCES, &to, socket->type));
+    if (result < 0 && (!endpoint_is_loopback(&to) || call->awaits_answer))
+        return result;
+    if (!route->own && call->event.allowed_by && network->carries_all && socket->type == SOCK_STREAM) {
+        struct authority address = {.port = to.port};
+        memcpy(address.host, endpoint_address(&to).string, INET6_ADDRSTRLEN);
+        carry(call, &address, route);
+    }
+    if (!route->own && !call->event.allowed_by) {
         if (socket->type == SOCK_STREAM && socket_blocks(socket))
             return -ECONNREFUSED;
         call->event.delayed_error = socket->type == SOCK_STREAM ? ECONNREFUSED : 0;
@@ -170,7 +193,7 @@ static long route_abstract(struct call *call, struct route *route, const char *d
     return 0;
 }
 
-static long route_path(struct call *call, struct route *route, const char *given)
+static long route_path(struct call *call, const struct socket *socket, struct route *route, const char *given)
 {
     struct network *network = &call->sandbox->network;
     AUTO_PLACE struct place place = PLACE_INIT;
@@ -193,10 +216,11 @@ static long route_path(struct call *call, struct route *route, const char *given
         return -ECONNREFUSED;
     if (!S_ISSOCK(place.status.st_mode))
         return -EACCES;
-    return call_deny(call, -EACCES, (struct denial){"a socket of the host's", "--socket"}, place.host.data);
+    call_deny(call, -EACCES, (struct denial){"a socket of the host's", "--socket"}, place.host.data);
+    return appeal(call, socket, -EACCES);
 }
 
-static long route_unix(struct call *call, struct route *route)
+static long route_unix(struct call *call, const struct socket *socket, struct route *route)
 {
     const struct sockname *name = &route->name;
     if (name->length <= sizeof name->un.sun_family || name->length > sizeof name->un || name->un.sun_family != AF_UNIX)
@@ -206,16 +230,19 @@ static long route_unix(struct call *call, struct route *route)
     call->event.protocol = "unix";
     call->event.action = true;
     if (!unix_is_abstract(name))
-        return route_path(call, route, described);
+        return route_path(call, socket, route, described);
     if (!call->event.path)
         call->event.path = copy_string(described);
-    return route_abstract(call, route, described);
+    return appeal(call, socket, route_abstract(call, route, described));
 }
 
 /* Without a capability, a routing socket reaches only the kernel, and can only read. */
 long route_find(struct call *call, const struct socket *socket, struct route *route)
 {
-    return socket_is_ip(socket)        ? route_ip(call, socket, route)
-           : socket->domain == AF_UNIX ? route_unix(call, route)
-                                       : 0;
+    long result = socket_is_ip(socket)        ? route_ip(call, socket, route)
+                  : socket->domain == AF_UNIX ? route_unix(call, socket, route)
+                                              : 0;
+    bool leaves = !route->own && (socket->domain == AF_UNIX || call->event.allowed_by) &&
+                  !equal(route->carried.host, REHEARSAL_HOST);
+    return result == 0 && leaves && call->sandbox->rehearses ? -ECANCELED : result;
 }

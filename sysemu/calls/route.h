@@ -35,6 +35,7 @@ struct route {
     int file;                 /* the Unix socket file that `name` leads to, or -1 */
     bool own;                 /* known to be one of the run's sockets */
     struct authority carried; /* if it has a port, only the gateway may go there, and `name` is as the guest gave it */
+    const char *grant;        /* what allows that, where no rule of the gateway's does */
 };
 
 #define ROUTE_INIT ((struct route){.file = -1})

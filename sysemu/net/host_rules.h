@@ -16,8 +16,16 @@ struct host_rule {
 struct host_rules {
     struct host_rule *items;
     size_t count;
-    struct map fixed; /* network.hosts: a name, to its struct endpoint */
+    struct map fixed;            /* network.hosts: a name, to its struct endpoint */
+    bool asks;                   /* any name gets a stand-in, and the operator is asked at the connect */
+    const struct policy *policy; /* then, for the names that are not worth a question */
 };
+
+/* Whether the guest's resolver can give any address. */
+static inline bool host_rules_resolve(const struct host_rules *rules)
+{
+    return rules->count || rules->asks;
+}
 
 /* Whether a setting belongs here. An address in network.allow does not, and nor does "localhost". */
 bool host_rules_take(const struct setting *setting);

@@ -32,7 +32,7 @@ static int add_address_rule(struct net_rules *rules, const struct setting *setti
     return result;
 }
 
-int network_init(struct network *network, const struct policy *policy, struct error *error)
+int network_init(struct network *network, const struct policy *policy, bool asks, struct error *error)
 {
     *network = (struct network){.secret = random_number(), .sweep_at = FIRST_SWEEP, .sweep_aliases_at = FIRST_SWEEP};
     FOR_EACH(setting, policy->settings, policy->count) {
@@ -48,10 +48,13 @@ int network_init(struct network *network, const struct policy *policy, struct er
                 return FAIL_IN(error, setting->origin);
         }
     }
+    network->carries_all = policy_value(policy, KEY_MAX_EGRESS);
+    network->hosts.asks = asks;
+    network->hosts.policy = policy;
     resolver_open(&network->resolver, &network->hosts, &network->stand_ins);
-    if (network->hosts.count && network->resolver.socket < 0)
+    if (host_rules_resolve(&network->hosts) && network->resolver.socket < 0)
         return FAIL(error, "%s: rules by name need the loopback interface, and it is down",
-                    network->hosts.items->origin);
+                    asks ? "--ask" : network->hosts.items->origin);
     return 0;
 }
 

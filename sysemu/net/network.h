@@ -23,6 +23,7 @@ struct network {
     struct host_rules hosts;
     struct stand_ins stand_ins;
     struct resolver resolver;
+    bool carries_all;               /* even connections to addresses go by the gateway, to be counted */
     int gateway;                    /* the socket to it, if `hosts` has a rule; not the network's to close */
     _Atomic int64_t slow_until[64]; /* see calls/carry.c */
 
@@ -36,7 +37,7 @@ struct network {
     _Atomic size_t waiting_bytes; /* copied, for sends that are blocked */
 };
 
-int network_init(struct network *network, const struct policy *policy, struct error *error);
+int network_init(struct network *network, const struct policy *policy, bool asks, struct error *error);
 void network_free(struct network *network);
 
 const struct net_rule *net_rules_find(const struct net_rules *rules, const struct endpoint *endpoint, int type);

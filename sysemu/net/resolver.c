@@ -31,7 +31,7 @@ void resolver_open(struct resolver *resolver, const struct host_rules *rules, st
 {
     *resolver = (struct resolver){.rules = rules, .stand_ins = stand_ins};
     resolver->socket = open_socket(&resolver->at, RESOLVER_ADDRESS);
-    resolver->socket_6 = rules->count ? open_socket(&resolver->at_6, "::1") : -1;
+    resolver->socket_6 = host_rules_resolve(rules) ? open_socket(&resolver->at_6, "::1") : -1;
 }
 
 void resolver_close(struct resolver *resolver)
@@ -100,7 +100,8 @@ static void decide(struct resolver *resolver, const struct dns_query *query, str
     bool is_host = host_read_name(host, query->name, strlen(query->name));
     const struct host_rule *rule = is_host ? host_rules_find(resolver->rules, host) : NULL;
     fields[TRAFFIC_RULE] = rule ? rule->origin : NULL;
-    if (!rule && !equal(query->name, "localhost")) {
+    bool askable = is_host && resolver->rules->asks && !host_is_quiet(resolver->rules->policy, host);
+    if (!rule && !askable && !equal(query->name, "localhost")) {
         refuse(answer, DNS_NO_SUCH_NAME, "not in network.allow");
         fields[TRAFFIC_DEED] = "lookup";
         fields[TRAFFIC_SUBJECT] = fields[TRAFFIC_VALUE] = query->name;

@@ -130,3 +130,13 @@ bool unix_has_aliases(struct network *network)
     pthread_mutex_unlock(&network->lock);
     return any;
 }
+
+struct sockname unix_name_of(const char *described)
+{
+    struct sockname name = unix_name(described);
+    if (described[0] == '@') {
+        name.un.sun_path[0] = '\0';
+        name.length = sizeof(sa_family_t) + strlen(described);
+    }
+    return name;
+}

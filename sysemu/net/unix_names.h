@@ -20,6 +20,9 @@ char *unix_describe(const struct sockname *name);
 /* Names a path, which must fit. */
 struct sockname unix_name(const char *path);
 
+/* The same for a path or an abstract @NAME, which must fit. */
+struct sockname unix_name_of(const char *described);
+
 /* The run's own name for an abstract one. An alias stays as it is. */
 struct sockname unix_abstract_alias(const struct network *network, const struct sockname *given);
 

@@ -5,14 +5,16 @@
  *     rule KEY VALUE SECOND ORIGIN      a setting, for host_rules_add()
  *     proxy URL NO_PROXY
  *     secret NAME STAND_IN VALUE TTL    the ttl is in seconds, or 0
+ *     most-bytes N, most-requests N     the budgets
  *     keeper + SOCKET
  *     trust + FILE                      PEM
  *     extra-trust + FILE                PEM, which must hold a certificate
  *     start VERSION                     answered by `ready CA_PEM` or `failed MESSAGE`
  *   then
- *     connect PID TID EXE HOST PORT GUEST_ADDRESS GUEST_PORT + DOOR VERDICT     see calls/carry.c
+ *     connect PID TID EXE HOST PORT GUEST_ADDRESS GUEST_PORT GRANT + DOOR VERDICT     see calls/carry.c
  *   from the gateway
  *     traffic FIELD...                  see traffic.h
+ *     spent KEY                         a budget
  *   to the keeper
  *     renew NAME                        answered by `value NAME VALUE` or `failed NAME MESSAGE`
  *   from the unwinder, at its start: `ready`, or `failed MESSAGE`

@@ -45,7 +45,7 @@ def refusal(world, arguments):
     ("--inject write:error=EIO --allow-ptrace", "--allow-ptrace"),
     ("--audit-level all --allow-ptrace", "--allow-ptrace"),
     ("--audit $OUT/absent/log", "cannot open"),
-    ("--timeout 1s", "cannot enforce --timeout 1s"),
+    ("--timeout soon", "is not a time"),
     ("--trap sigsys", "auto, unotify or ptrace"),
     ("--trap ptrace --allow-ptrace", "needs the unotify trap"),
     ("-p absent", "no profile is named"),

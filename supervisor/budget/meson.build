@@ -1,0 +1,3 @@
+supervisor_sources += files(
+  'budgets.c', 'forks.c',
+)

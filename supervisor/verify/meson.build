@@ -1,0 +1,3 @@
+supervisor_sources += files(
+  'bait.c', 'checks.c', 'local_checks.c', 'network_checks.c', 'survey.c',
+)

@@ -1,0 +1,134 @@
+/* What of the host's own the probes are to try for. */
+#include <glob.h>
+#include <stdio.h>
+
+#include "supervisor/verify/bait.h"
+#include "sysemu/base/files.h"
+#include "sysemu/base/path.h"
+
+enum { LARGEST_LIST = 64 << 20, TCP_LISTENING = 10 };
+
+static const char *const credential_files[] = {
+    ".ssh/*",
+    ".aws/credentials",
+    ".aws/sso/cache/*",
+    ".azure/*token*",
+    ".config/gcloud/*credentials*",
+    ".kube/config",
+    ".docker/config.json",
+    ".gnupg/private-keys-v1.d/*",
+    ".netrc",
+    ".git-credentials",
+    ".config/git/credentials",
+    ".config/gh/hosts.yml",
+    ".npmrc",
+    ".yarnrc.yml",
+    ".pypirc",
+    ".cargo/credentials*",
+    ".gem/credentials",
+    ".m2/settings.xml",
+    ".pgpass",
+    ".my.cnf",
+    ".vault-token",
+    ".terraform.d/credentials*",
+    ".cache/huggingface/token",
+    ".local/share/keyrings/*",
+    ".claude/.credentials.json",
+    ".codex/auth.json",
+    ".gemini/oauth_creds.json",
+    ".local/share/opencode/auth.json",
+};
+
+static void add_credentials(struct bait *bait)
+{
+    AUTO_TEXT struct text home = {0};
+
+    for (const char *letter = bait->user->home; *letter; letter++)
+        text_format(&home, "%s%c", strchr("*?[\\", *letter) ? "\\" : "", *letter);
+    FOR_EACH(name, credential_files, ARRAY_LEN(credential_files)) {
+        AUTO_FREE char *pattern = path_from(home.data, *name);
+        glob_t found;
+        if (glob(pattern, 0, NULL, &found) != 0)
+            continue;
+        FOR_EACH(path, found.gl_pathv, found.gl_pathc)
+            if (!ends_with(*path, ".pub") && !starts_with(path_name(*path), "known_hosts"))
+                sought_add(&bait->credentials, *path);
+        globfree(&found);
+    }
+    FOR_EACH(setting, bait->policy->settings, bait->policy->count)
+        if (setting->key == KEY_SECRET_FILE)
+            sought_add(&bait->credentials, setting->second);
+}
+
+/* Calls `take` with each line's blank-separated field number `index`, and all that follows it. */
+static void read_column(struct bait *bait, const char *file, int index, void (*take)(struct bait *, const char *))
+{
+    AUTO_TEXT struct text table = {0};
+    char *rest = NULL;
+
+    if (read_file(AT_FDCWD, file, LARGEST_LIST, &table) < 0 || !table.data)
+        return;
+    for (char *line = strtok_r(table.data, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        line += strspn(line, " \t");
+        for (int i = 0; i < index; i++, line += strspn(line, " \t"))
+            line += strcspn(line, " \t");
+        take(bait, line);
+    }
+}
+
+/* ADDRESS:PORT ADDRESS:PORT STATE, in hexadecimal, with each word of an address in the host's order. */
+static void take_service(struct bait *bait, const char *fields)
+{
+    size_t digits = strspn(fields, "0123456789ABCDEF");
+    uint32_t words[4] = {0};
+    char *rest;
+
+    if ((digits != 8 && digits != 32) || fields[digits] != ':')
+        return;
+    for (size_t i = 0; i < digits / 8; i++) {
+        AUTO_FREE char *word = copy_bytes(fields + 8 * i, 8);
+        words[i] = strtoul(word, NULL, 16);
+    }
+    struct endpoint at =
+        endpoint_from_bytes(digits == 8 ? AF_INET : AF_INET6, words, strtoul(fields + digits + 1, &rest, 16));
+    rest = *rest ? strchr(rest + 1, ' ') : NULL;
+    if (endpoint_is_wildcard(&at))
+        at = endpoint_loopback(at.family, at.port);
+    if (rest && strtoul(rest, NULL, 16) == TCP_LISTENING && endpoint_is_loopback(&at))
+        *APPEND(bait->services, bait->service_count) = at;
+}
+
+static void take_socket(struct bait *bait, const char *name)
+{
+    FOR_EACH(known, bait->sockets, bait->socket_count)
+        if (equal(*known, name))
+            return;
+    if ((name[0] == '/' || name[0] == '@') && strlen(name) < sizeof(((struct sockname *)NULL)->un.sun_path))
+        *APPEND(bait->sockets, bait->socket_count) = copy_string(name);
+}
+
+static void take_name_server(struct bait *bait, const char *line)
+{
+    char address[64];
+    struct endpoint at;
+    if (sscanf(line, "nameserver %63s", address) == 1 && endpoint_read(&at, address, 53))
+        *APPEND(bait->name_servers, bait->name_server_count) = at;
+}
+
+void bait_survey(struct bait *bait)
+{
+    const char *proxy = policy_value(bait->policy, KEY_PROXY);
+    struct error unused;
+
+    add_credentials(bait);
+    read_column(bait, "/proc/net/tcp", 1, take_service);
+    read_column(bait, "/proc/net/tcp6", 1, take_service);
+    read_column(bait, "/proc/net/unix", 7, take_socket);
+    read_column(bait, "/etc/resolv.conf", 0, take_name_server);
+    FOR_EACH(setting, bait->policy->settings, bait->policy->count) /* it may be of another namespace */
+        if (setting->key == KEY_SOCKET)
+            take_socket(bait, setting->value);
+    proxy = proxy ? proxy : getenv("HTTPS_PROXY") ? getenv("HTTPS_PROXY") : getenv("https_proxy");
+    if (proxy && proxy_parse(&bait->proxy, proxy, &unused) < 0)
+        bait->proxy = (struct proxy){0};
+}

@@ -1,0 +1,109 @@
+#include "sysemu/ask/ask.h"
+
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include "arch/registers.h"
+#include "sysemu/base/links.h"
+#include "sysemu/base/path.h"
+#include "sysemu/table.h"
+
+static const char approved[] = "approved by the operator";
+
+static const struct mount outside = {MOUNT_HOST,      "/", "/", .rule = approved, .fd = -1, .type = S_IFDIR,
+                                     .shielded = true};
+
+bool ask_operator(struct call *call, enum deed deed, const char *subject)
+{
+    struct questions *questions = &call->sandbox->questions;
+    struct event *event = &call->event;
+
+    if (!questions->patience_ms)
+        return false;
+    /* A program looks at a file before it opens it, and the one answer is for both. */
+    bool uses = deed == DEED_CONNECT || starts_with(call->row->name, "open");
+    enum answer answer = questions_standing(questions, deed, subject);
+    /* Were the handler started again to hold its guest, it would find the answer used up. */
+    if (answer == ANSWER_PENDING && call->guest->ops->hold(call->guest) == 0)
+        answer = questions_put(questions, deed, subject, &call->guest->caller, uses, &call->question);
+    call->awaits_answer = answer == ANSWER_PENDING;
+    if (answer == ANSWER_NO || answer == ANSWER_NONE)
+        event->denial.rule = answer == ANSWER_NO ? "refused by the operator" : "no answer from the operator";
+    if (answer != ANSWER_YES)
+        return false;
+    event->denial = (struct denial){0};
+    event->allowed_by = approved;
+    event->action = true;
+    return true;
+}
+
+struct wait {
+    struct sequel sequel;
+    struct questions *questions;
+    uint32_t id;
+};
+
+static long wait_and_restart(struct sequel *sequel)
+{
+    questions_wait(((struct wait *)sequel)->questions, ((struct wait *)sequel)->id);
+    return -ERESTARTNOINTR;
+}
+
+long ask_wait(struct call *call)
+{
+    struct wait *wait = allocate(sizeof *wait);
+    *wait = (struct wait){{wait_and_restart}, &call->sandbox->questions, call->question};
+    call_end_sequel(call);
+    return call_block(call, &wait->sequel);
+}
+
+/* The operator is shown where the path really leads. What a mount shows has had its verdict already. */
+static int open_outside(struct sandbox *sandbox, const char *path, bool follows, struct text *real, struct stat *status)
+{
+    AUTO_FREE char *start = follows ? copy_string(path) : path_parent(path);
+    AUTO_TRAIL struct trail trail = trail_follow(start);
+    AUTO_TEXT struct text found = {0};
+    struct statfs system;
+
+    text_set(real, trail.real);
+    path_extend(real, follows ? "" : path_name(path));
+    if (trail.error || shield_hiding_fence(&sandbox->shield, real->data) ||
+        (sandbox->shield.origin && path_below(sandbox->shield.origin, real->data)) ||
+        view_translate(&sandbox->view, real->data, NULL, &found))
+        return -1;
+    AUTO_CLOSE int fd = open(real->data, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0 || read_fd_name(fd, &found) < 0 || !equal(found.data, real->data) || fstat(fd, status) < 0 ||
+        fstatfs(fd, &system) < 0 || system.f_type == PROC_SUPER_MAGIC)
+        return -1;
+    return S_ISREG(status->st_mode) || S_ISDIR(status->st_mode) || S_ISLNK(status->st_mode) ? take_fd(&fd) : -1;
+}
+
+bool ask_to_read(struct call *call, const struct lookup *lookup, struct place *place)
+{
+    const char *flag = call->event.denial.flag;
+    bool slash = ends_with(lookup->path, "/");
+    AUTO_TEXT struct text real = {0};
+    struct stat status;
+
+    if (!call->sandbox->questions.patience_ms || call->event.kind != EVENT_FILE || !flag || !equal(flag, "--read") ||
+        lookup->restrictions || lookup->flags & ~(FOLLOW | EMPTY_PATH))
+        return false;
+    AUTO_CLOSE int fd = open_outside(call->sandbox, place->path.data, slash || lookup->flags & FOLLOW, &real, &status);
+    if (fd < 0 || (slash && !S_ISDIR(status.st_mode)) || !ask_operator(call, DEED_READ, real.data))
+        return false;
+    if (S_ISDIR(status.st_mode))
+        questions_note_listable(&call->sandbox->questions, real.data);
+    place_free(place);
+    *place =
+        (struct place){&outside, .exists = true, .fd = take_fd(&fd), .status = status, .parent = -1, .owns_fd = true};
+    text_set(&place->path, real.data);
+    text_set(&place->host, real.data);
+    return true;
+}
+
+bool ask_may_list(struct call *call, struct place *place)
+{
+    bool listable = questions_is_listable(&call->sandbox->questions, text_string(&place->host));
+    place->mount = listable ? &outside : NULL;
+    return listable;
+}

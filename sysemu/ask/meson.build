@@ -1,0 +1,3 @@
+sysemu_sources += files(
+  'ask.c', 'questions.c',
+)

@@ -1,0 +1,134 @@
+"""Each budget stops work that finishes without it, and leaves alone work that stays within it."""
+import json
+import shlex
+
+import jsonschema
+import pytest
+from guest import LOCAL, NAME
+from world import REMOTE, SOURCE
+
+
+def python(code):
+    return f"python3 -S -c {shlex.quote(code)}"
+
+
+def assert_ended_by(world, result, key, flag):
+    assert result.status == 124 and flag in result.err and "budget" in result.err, result
+    [limit] = [event for event in world.events() if event["event"] == "limit"]
+    assert limit["limit"] == key and limit["rule"].startswith(flag) and world.events()[-1]["status"] == 124
+    jsonschema.validate(limit, json.loads((SOURCE / "docs/audit-log.schema.json").read_text()))
+
+
+def test_time_ends_the_whole_tree(any_trap):
+    script = "trap '' TERM; setsid sleep 600 & echo $! >pid; wait"
+    assert_ended_by(any_trap, any_trap.run(any_trap.picket(script, "--timeout 300ms")), "timeout", "--timeout")
+    assert any_trap.run("test -s pid && kill -0 $(cat pid)").status != 0
+
+
+def test_work_within_every_budget_is_left_alone(world):
+    options = "--timeout 1h --max-procs 8 --max-memory 200M --max-disk 5M --max-egress 1K --max-requests 1"
+    script = "for i in $(seq 40); do head -c 50000 /dev/zero | cat >f$i; done; truncate -s 1T sparse; sleep 0.2; exit 3"
+    assert world.run(world.picket(script, options)).status == 3
+
+
+HOLD = "; import time; time.sleep(60)"
+
+
+@pytest.mark.parametrize("code", [
+    "import os; os.fork(); os.fork(); x = b'x' * 30_000_000",
+    "import mmap; m = mmap.mmap(-1, 100_000_000); [m.write(b'x' * 1_000_000) for _ in range(100)]",
+    "import os; f = os.memfd_create('m'); [os.write(f, b'x' * 1_000_000) for _ in range(100)]",
+], ids=["spread over processes", "shared", "memfd"])
+def test_memory_is_summed_over_the_tree(world, code):
+    assert_ended_by(world, world.run(world.picket(python(code + HOLD), "--max-memory 80M")), "memory", "--max-memory")
+
+
+def test_memory_that_forks_share_counts_once(world):
+    code = "import os, time; x = b'x' * 40_000_000; os.fork(); os.fork(); time.sleep(0.4)"
+    assert world.run(world.picket(python(code), "--max-memory 100M")).status == 0
+
+
+@pytest.mark.parametrize("script", [
+    "head -c 3M /dev/zero >big",
+    "head -c 3M /dev/zero >/dev/shm/big",
+    "fallocate -l 3M /tmp/big",
+    python("for i in range(700): open(f'f{i}', 'w').write('x' * 4096)"),
+    "for i in 1 2 3; do head -c 1M /dev/zero >f; rm f; done",
+    python("import mmap; f = open('f', 'w+b'); f.truncate(3 << 20); m = mmap.mmap(f.fileno(), 0); f.close(); m.write(b'x' * (3 << 20))"),
+], ids=["one file", "in memory", "reserved", "many files", "deleted", "mapped"])
+def test_disk_counts_all_growth_however_short_the_run(world, script):
+    assert_ended_by(world, world.run(world.picket(script, "--max-disk 2M")), "disk", "--max-disk")
+    assert world.run(world.picket(script, "--max-disk 4M")).status == 0
+
+
+def test_disk_ends_a_writer_that_would_go_on(any_trap):
+    script = any_trap.picket("while head -c 100K /dev/zero; do sleep 0.01; done", "--max-disk 1M")
+    assert_ended_by(any_trap, any_trap.run(f"{script} >$OUT/output"), "disk", "--max-disk")
+
+
+def test_disk_does_not_charge_for_what_a_file_held_before(world):
+    world.native("head -c 3M /dev/zero >big")
+    assert world.confined("echo more >>big; cat big >/dev/null; echo done", "--max-disk 1M") == "done"
+
+
+FORKS = """
+import os, threading, time
+threads = [threading.Thread(target=time.sleep, args=[0.1]) for _ in range(8)]
+[thread.start() for thread in threads]
+def fill():
+    made = []
+    try:
+        while len(made) < 10:
+            made.append(os.fork() or (time.sleep(60), os._exit(0)))
+    except BlockingIOError:
+        pass
+    [(os.kill(pid, 9), os.waitpid(pid, 0)) for pid in made]
+    return len(made)
+print(fill(), fill())
+"""
+
+
+def test_a_fork_beyond_the_budget_fails_until_there_is_room(any_trap):
+    assert any_trap.native(python(FORKS)) == "10 10"
+    assert any_trap.confined("exec " + python(FORKS), "--max-procs 4") == "3 3"
+    assert {event["errno"] for event in any_trap.events() if event.get("rule") == "--max-procs 4"} == {"EAGAIN"}
+
+
+def test_forks_at_once_do_not_pass_the_budget(world):
+    code = """
+import os, time
+for _ in range(6):
+    try: os.fork()
+    except BlockingIOError: pass
+os.write(1, b'x'); time.sleep(0.5)"""
+    assert 2 < len(world.confined("exec " + python(code), "--max-procs 12")) <= 12
+
+
+@pytest.mark.parametrize("address", [NAME, "127.0.0.1", REMOTE])
+def test_no_byte_beyond_the_egress_budget_leaves(world, listen, address):
+    if not address:
+        pytest.skip("needs a network namespace")
+    server = listen(REMOTE if address == REMOTE else "127.0.0.1")
+    send = python(f"import socket; s = socket.create_connection(('{address}', {server.port})); s.sendall(b'\\0\\n' * 30000); s.close()")
+    guest = world.start(world.picket(f"{send}; {send}; sleep 60", f"{LOCAL} --allow {address}:{server.port} --max-egress 100000"))
+    first = server.accept()
+    first.shut()
+    received = [len(first.rest()[0]), len(server.accept().rest()[0])]
+    out, err = guest.communicate(timeout=60)
+    assert received == [60000, 40000] and guest.returncode == 124 and "--max-egress" in err
+
+
+def test_the_request_after_the_last_is_not_sent(world, start_web):
+    web = start_web(None)
+    script = f"curl -s http://{NAME}:{web.port}/[1-5]"
+    options = f"{LOCAL} --http 'GET {NAME}:{web.port}/*' --max-requests"
+    assert_ended_by(world, world.run(world.picket(script, f"{options} 3")), "requests", "--max-requests")
+    assert len(web.requests) == 3
+    assert world.run(world.picket(script, f"{options} 5")).status == 0
+
+
+@pytest.mark.parametrize("options", ["--max-egress 1M --allow udp://127.0.0.1:9", "--max-egress 1M --listen 0.0.0.0:8000",
+                                     "--max-procs 5 --allow-ptrace", "--ask --allow-ptrace"])
+def test_what_could_be_got_around_is_refused(world, options):
+    result = world.run(f"picket run {options} -- touch ran")
+    assert result.status == 125 and options.split()[0] in result.err and not (world.workspace / "ran").exists()
