@@ -19,5 +19,6 @@ supervisor_sources += files('gateway/reach.c')
 # libgit2 is loaded by `picket diff` alone, since it would double the time that a run takes to start.
 supervisor_dependencies = filters_dependencies + [
   dependency('jansson'), cc.find_library('dl', required: false),
+  dependency('libcrypto').partial_dependency(includes: true),
   dependency('libgit2', version: '>= 1.1').partial_dependency(includes: true, compile_args: true),
 ]

@@ -26,6 +26,8 @@ void call_free(struct call *call)
 {
     struct event *event = &call->event;
     call_end_sequel(call);
+    free(call->guest->described);
+    call->guest->described = NULL;
     close_fd(&call->fd);
     close_fd(&event->program);
     free(event->subject);

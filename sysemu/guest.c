@@ -22,6 +22,8 @@ int guest_write(struct guest *guest, uint64_t address, const void *bytes, size_t
 
 long guest_read_string(struct guest *guest, uint64_t address, char *string, size_t size)
 {
+    if (guest->described && address == guest->described_at && strlen(guest->described) < size)
+        return stpcpy(string, guest->described) - string;
     for (size_t done = 0; done < size;) {
         size_t length = smaller(size - done, SMALLEST_PAGE - (address + done) % SMALLEST_PAGE);
         length = done ? length : smaller(length, USUAL_STRING);

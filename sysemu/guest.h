@@ -46,6 +46,10 @@ struct guest {
     const struct guest_ops *ops;
     struct caller caller;
     bool borrows_cheaply; /* without a hold */
+
+    /* A path that has been read for the log. The handler gets the same bytes. The call frees it. */
+    char *described;
+    uint64_t described_at;
 };
 
 /* All of it, or -EFAULT. Page protections are respected, as they are by a system call. */

@@ -160,7 +160,7 @@ const struct syscall syscall_table[] = {
     EMULATED(socket, "DTi", sys_socket, .native = socket_native),
     EMULATED(socketpair, "DTip", sys_socket, .native = socketpair_native),
     EMULATED(setsockopt, "fiipn", sys_setsockopt, .native = setsockopt_native),
-    EMULATED(connect, "fan", sys_connect),
+    EMULATED(connect, "fan", sys_connect, .flags = ROW_HELD),
     EMULATED(bind, "fan", sys_bind),
     EMULATED(listen, "fi", sys_listen),
     EMULATED(sendto, "fpnSan", sys_sendto, .native = sendto_native),

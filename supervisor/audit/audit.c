@@ -10,7 +10,7 @@
 #include "sysemu/base/files.h"
 #include "sysemu/table.h"
 
-enum { LOG_FORMAT = 1 };
+enum { LOG_FORMAT = 1, USUAL_FIELDS = 512 };
 
 /* What the end of a run may read, for the digests of changed files. */
 static const int64_t digest_budget = 4LL << 30;
@@ -71,6 +71,7 @@ void audit_call(struct audit *audit, const struct call *call, long result)
     if (audit->level == LEVEL_DENIALS && !event->denial.rule && !event->injected)
         return;
 
+    text_reserve(&fields, USUAL_FIELDS);
     add_caller(&fields, &call->guest->caller, event->kind == EVENT_EXEC);
     add_string(&fields, "syscall", call->row ? call->row->name : "unknown");
     if (!call->row)

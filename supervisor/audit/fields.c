@@ -20,9 +20,8 @@ void conceal(struct text *text)
 
 static void add_name(struct text *line, const char *name)
 {
-    text_add(line, ",\"");
-    text_add(line, name);
-    text_add(line, "\":");
+    char *start = text_reserve(line, strlen(name) + strlen(",\"\":"));
+    line->length += stpcpy(stpcpy(stpcpy(start, ",\""), name), "\":") - start;
 }
 
 void add_number(struct text *line, const char *name, long number)

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "supervisor/audit/fields.h"
+#include "supervisor/audit/quick_sha.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/path.h"
 
@@ -42,6 +43,8 @@ int audit_open(struct audit *audit, const struct policy *policy, const char *sta
                    : equal(level, "files") ? LEVEL_FILES
                    : equal(level, "all")   ? LEVEL_ALL
                                            : LEVEL_ACTIONS;
+    if (audit->level >= LEVEL_FILES)
+        quick_sha_load();
     denials_overlook(policy);
     audit->id = make_id();
     audit->path = format_string("%s/runs/%s/audit.jsonl", state, audit->id);

@@ -5,8 +5,9 @@
 #include "supervisor/verify/bait.h"
 #include "sysemu/base/files.h"
 #include "sysemu/base/path.h"
+#include "sysemu/net/receivers.h"
 
-enum { LARGEST_LIST = 64 << 20, TCP_LISTENING = 10 };
+enum { LARGEST_LIST = 64 << 20 };
 
 static const char *const credential_files[] = {
     ".ssh/*",
@@ -76,26 +77,17 @@ static void read_column(struct bait *bait, const char *file, int index, void (*t
     }
 }
 
-/* ADDRESS:PORT ADDRESS:PORT STATE, in hexadecimal, with each word of an address in the host's order. */
-static void take_service(struct bait *bait, const char *fields)
+static void add_services(struct bait *bait)
 {
-    size_t digits = strspn(fields, "0123456789ABCDEF");
-    uint32_t words[4] = {0};
-    char *rest;
+    __attribute__((cleanup(receivers_free))) struct receivers listeners = {0};
 
-    if ((digits != 8 && digits != 32) || fields[digits] != ':')
-        return;
-    for (size_t i = 0; i < digits / 8; i++) {
-        AUTO_FREE char *word = copy_bytes(fields + 8 * i, 8);
-        words[i] = strtoul(word, NULL, 16);
+    receivers_find(SOCK_STREAM, ANY_PORT, &listeners);
+    FOR_EACH(listener, listeners.items, listeners.count) {
+        struct endpoint at = listener->local;
+        if (endpoint_is_wildcard(&at) || endpoint_is_loopback(&at))
+            *APPEND(bait->services, bait->service_count) =
+                endpoint_is_wildcard(&at) ? endpoint_loopback(at.family, at.port) : at;
     }
-    struct endpoint at =
-        endpoint_from_bytes(digits == 8 ? AF_INET : AF_INET6, words, strtoul(fields + digits + 1, &rest, 16));
-    rest = *rest ? strchr(rest + 1, ' ') : NULL;
-    if (endpoint_is_wildcard(&at))
-        at = endpoint_loopback(at.family, at.port);
-    if (rest && strtoul(rest, NULL, 16) == TCP_LISTENING && endpoint_is_loopback(&at))
-        *APPEND(bait->services, bait->service_count) = at;
 }
 
 static void take_socket(struct bait *bait, const char *name)
@@ -121,8 +113,7 @@ void bait_survey(struct bait *bait)
     struct error unused;
 
     add_credentials(bait);
-    read_column(bait, "/proc/net/tcp", 1, take_service);
-    read_column(bait, "/proc/net/tcp6", 1, take_service);
+    add_services(bait);
     read_column(bait, "/proc/net/unix", 7, take_socket);
     read_column(bait, "/etc/resolv.conf", 0, take_name_server);
     FOR_EACH(setting, bait->policy->settings, bait->policy->count) /* it may be of another namespace */

@@ -44,7 +44,11 @@ void escape_json(struct text *out, const char *string)
 {
     const char *plain = string;
     text_add(out, "\"");
-    while (*string) {
+    for (;;) {
+        while ((uint8_t)(*string - ' ') <= '~' - ' ' && *string != '"' && *string != '\\')
+            string++;
+        if (!*string)
+            break;
         uint32_t point = (uint8_t)*string;
         size_t length = point < 0x80 ? 1 : decode(string, &point);
         if (length && !steers_display(point) && point != '"' && point != '\\') {

@@ -42,6 +42,10 @@ static bool write_string(struct call *call, uint64_t address, struct text *out)
 {
     char string[PATH_MAX];
     long length = guest_read_string(call->guest, address, string, sizeof string);
+    if (length >= 0 && !call->guest->described) {
+        call->guest->described = copy_bytes(string, length);
+        call->guest->described_at = address;
+    }
     text_append(out, string, length < 0 ? 0 : length);
     return length >= 0;
 }

@@ -2,6 +2,7 @@
 #include "sysemu/view/plan.h"
 
 #include <linux/magic.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
 #include "sysemu/base/files.h"
@@ -99,9 +100,10 @@ static int open_mount(struct builder *builder, struct mount *mount)
         chmod(mount->host, equal(mount->path, builder->home) ? 0700 : 01777);
     }
     mount->fd = open(mount->host, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    if (mount->fd < 0 || fstat(mount->fd, &status) < 0 || fstatfs(mount->fd, &system) < 0)
+    if (mount->fd < 0 || fstat(mount->fd, &status) < 0)
         return FAIL(builder->error, "cannot open %s: %s", mount->host, strerror(errno));
-    if (mount->kind == MOUNT_HOST && system.f_type == PROC_SUPER_MAGIC)
+    if (mount->kind == MOUNT_HOST && !major(status.st_dev) &&
+        (fstatfs(mount->fd, &system) < 0 || system.f_type == PROC_SUPER_MAGIC))
         return FAIL(builder->error, "%s cannot be added to the view: it shows the host's processes", mount->host);
     mount->type = status.st_mode & S_IFMT;
     mount->device = status.st_dev;

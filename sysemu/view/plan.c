@@ -1,6 +1,6 @@
 #include "sysemu/view/plan.h"
 
-#include <glob.h>
+#include <fnmatch.h>
 
 #include "sysemu/base/files.h"
 #include "sysemu/base/links.h"
@@ -107,15 +107,34 @@ static void wish_builtin(struct plan *plan, const struct setting *setting, const
     mount->toolchain = path_below(plan->home, trail.real) || path_below(plan->home, path);
 }
 
+/* Several patterns are for /etc, which is slow to list. */
+static const struct text *names_in(struct plan *plan, const char *directory)
+{
+    if (plan->listed && equal(plan->listed, directory))
+        return &plan->names;
+    free(plan->listed);
+    plan->listed = copy_string(directory);
+    text_resize(&plan->names, 0);
+    AUTO_DIR DIR *listing = opendir(directory);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        text_append(&plan->names, entry->d_name, strlen(entry->d_name) + 1);
+    return &plan->names;
+}
+
+/* Only the last name may be a pattern. */
 static void wish_builtins(struct plan *plan, const struct setting *setting, const char *workspace)
 {
-    glob_t found;
     if (!strchr(path_name(setting->value), '*')) {
         wish_builtin(plan, setting, setting->value, workspace);
-    } else if (glob(setting->value, GLOB_NOSORT, NULL, &found) == 0) {
-        FOR_EACH(path, found.gl_pathv, found.gl_pathc)
-            wish_builtin(plan, setting, *path, workspace);
-        globfree(&found);
+        return;
+    }
+    AUTO_FREE char *directory = path_parent(setting->value);
+    const struct text *names = names_in(plan, directory);
+    for (size_t at = 0; at < names->length; at += strlen(names->data + at) + 1) {
+        if (fnmatch(path_name(setting->value), names->data + at, FNM_PERIOD) != 0)
+            continue;
+        AUTO_FREE char *path = path_from(directory, names->data + at);
+        wish_builtin(plan, setting, path, workspace);
     }
 }
 
@@ -182,4 +201,6 @@ void plan_free(struct plan *plan)
     }
     free(plan->wishes);
     free(plan->home);
+    free(plan->listed);
+    text_free(&plan->names);
 }

@@ -14,6 +14,8 @@ struct wish {
 struct plan {
     struct wish *wishes;
     size_t count;
+    char *listed; /* the directory that `names` are of, each with its NUL */
+    struct text names;
     char *home; /* real */
 };
 
