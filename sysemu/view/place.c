@@ -270,3 +270,25 @@ void hints_note(struct view *view, struct hints *hints, int fd, const struct pla
     }
     pthread_mutex_unlock(&view->lock);
 }
+
+void place_set_fd(struct place *place, int fd, bool owned)
+{
+    if (place->owns_fd)
+        close_fd(&place->fd);
+    place->fd = fd;
+    place->owns_fd = owned;
+}
+
+void place_enter_mount(struct place *at, const struct mount *mount)
+{
+    place_set_fd(at, mount->fd, false);
+    at->mount = mount;
+    at->node = mount->node;
+    at->status = (struct stat){.st_mode = mount->type, .st_dev = mount->device};
+    at->exists = true;
+    at->deleted = false;
+    text_set(&at->path, mount->path);
+    text_set(&at->host, mount->host);
+    /* A scaffold stands for the host's directory of that name, unless it lies in something remapped. */
+    at->in_place &= mount->in_place || (mount->kind == MOUNT_SCAFFOLD && !mount->target);
+}

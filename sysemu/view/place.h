@@ -60,6 +60,9 @@ struct place {
 
 void place_free(struct place *place);
 
+void place_set_fd(struct place *place, int fd, bool owned);
+void place_enter_mount(struct place *at, const struct mount *mount);
+
 static inline bool place_is_mount(const struct place *place)
 {
     return place->node && place->node->mount;

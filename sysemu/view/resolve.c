@@ -6,48 +6,10 @@
 #include "sysemu/base/links.h"
 #include "sysemu/base/path.h"
 #include "sysemu/base/procfs.h"
-#include "sysemu/view/leap.h"
 #include "sysemu/view/proc.h"
-#include "sysemu/view/whereabouts.h"
+#include "sysemu/view/walk.h"
 
 #define SCOPED (RESOLVE_BENEATH | RESOLVE_IN_ROOT)
-
-struct walk {
-    struct view *view;
-    const struct caller *caller;
-    const struct lookup *lookup;
-    struct place *at;   /* the directory reached so far, and in the end the result */
-    const char *cursor; /* what is left of the path */
-    char *spliced;      /* holds it, once a link has been followed */
-    int links;
-    bool detoured; /* through a link or ".." */
-    bool stepwise; /* a leap failed, so these names are taken one by one */
-    int depth;     /* below `scope` */
-    int scope;     /* the starting directory, with RESOLVE_BENEATH or RESOLVE_IN_ROOT */
-    const struct mount *scope_mount;
-};
-
-static void set_fd(struct place *place, int fd, bool owned)
-{
-    if (place->owns_fd)
-        close_fd(&place->fd);
-    place->fd = fd;
-    place->owns_fd = owned;
-}
-
-static void enter_mount(struct place *at, const struct mount *mount)
-{
-    set_fd(at, mount->fd, false);
-    at->mount = mount;
-    at->node = mount->node;
-    at->status = (struct stat){.st_mode = mount->type, .st_dev = mount->device};
-    at->exists = true;
-    at->deleted = false;
-    text_set(&at->path, mount->path);
-    text_set(&at->host, mount->host);
-    /* A scaffold stands for the host's directory of that name, unless it lies in something remapped. */
-    at->in_place &= mount->in_place || (mount->kind == MOUNT_SCAFFOLD && !mount->target);
-}
 
 /* Moves to a descriptor that came from somewhere other than a name. */
 static int land(struct walk *walk, int fd, const struct mount *hint)
@@ -73,7 +35,7 @@ static int go_to_root(struct walk *walk)
         return land(walk, or_errno(fcntl(walk->scope, F_DUPFD_CLOEXEC, 0)), walk->scope_mount);
     if (walk->at->mount && walk->at->mount != root && refuse_crossing(walk))
         return -EXDEV;
-    enter_mount(walk->at, root);
+    place_enter_mount(walk->at, root);
     walk->at->ending = ENDS_WITHOUT_NAME;
     return 0;
 }
@@ -90,14 +52,14 @@ static int enter_node(struct walk *walk, const struct node *node)
 {
     struct place *at = walk->at;
     if (node->mount) {
-        enter_mount(at, node->mount);
+        place_enter_mount(at, node->mount);
         return 0;
     }
     int result = enter_node(walk, node->parent);
     int fd = result < 0 ? result : or_errno(openat(at->fd, node->name, O_PATH | O_NOFOLLOW | O_DIRECTORY | O_CLOEXEC));
     if (fd < 0)
         return fd;
-    set_fd(at, fd, true);
+    place_set_fd(at, fd, true);
     at->node = node;
     path_push(&at->path, node->name, strlen(node->name));
     path_push(&at->host, node->name, strlen(node->name));
@@ -158,8 +120,7 @@ static int count_link(struct walk *walk)
     return walk->lookup->restrictions & RESOLVE_NO_SYMLINKS || ++walk->links > MAX_LINKS ? -ELOOP : 0;
 }
 
-/* Goes on with a link's target, from the directory that holds the link. */
-static int follow(struct walk *walk, const char *target)
+int walk_follow(struct walk *walk, const char *target)
 {
     int result = count_link(walk);
     if (result < 0)
@@ -192,7 +153,7 @@ static int follow_magic(struct walk *walk, const char *name)
 static int step_onto_mount(struct walk *walk, const struct mount *mount, bool last)
 {
     struct place *at = walk->at;
-    enter_mount(at, mount);
+    place_enter_mount(at, mount);
     walk->depth++;
     at->exists = !mount_is_hidden(walk->view, mount, &at->why);
     at->cover = at->exists ? COVER_NONE : COVER_HIDDEN;
@@ -212,7 +173,7 @@ static int step(struct walk *walk, const char *name, size_t length, bool last, b
     at->ending = ENDS_IN_NAME;
     if (child && child->mount && child->mount->target && following) {
         at->in_place &= child->mount->in_place;
-        return follow(walk, child->mount->target);
+        return walk_follow(walk, child->mount->target);
     }
     if (child && child->mount)
         return step_onto_mount(walk, child->mount, last);
@@ -236,7 +197,7 @@ static int step(struct walk *walk, const char *name, size_t length, bool last, b
             return follow_magic(walk, at->name);
         int result = read_plain_link(walk->caller, at->mount, at->host.data, fd, &target);
         path_pop(&at->host);
-        return result < 0 ? result : follow(walk, target.data);
+        return result < 0 ? result : walk_follow(walk, target.data);
     }
     if (fd >= 0 && S_ISDIR(status.st_mode) && status.st_dev != at->status.st_dev && refuse_crossing(walk))
         return -EXDEV;
@@ -248,104 +209,12 @@ static int step(struct walk *walk, const char *name, size_t length, bool last, b
         at->owns_fd = false;
     }
     at->exists = fd >= 0;
-    set_fd(at, take_fd(&fd), true);
+    place_set_fd(at, take_fd(&fd), true);
     at->status = status;
     at->node = child;
     at->deleted = false;
     walk->depth++;
     return at->exists || last ? 0 : -ENOENT;
-}
-
-static bool wants_file_alone(const struct lookup *lookup)
-{
-    return !(lookup->flags & ~(FOLLOW | EMPTY_PATH)) && !lookup->restrictions;
-}
-
-static void arrive(struct walk *walk, struct leap *leap)
-{
-    struct place *at = walk->at;
-    set_fd(at, take_fd(&leap->fd), true);
-    at->node = NULL;
-    path_extend(&at->path, leap->names.data);
-    path_extend(&at->host, leap->names.data);
-    walk->cursor = leap->rest;
-    walk->depth += leap->depth;
-    walk->detoured |= leap->climbed;
-}
-
-/* The walk is still where it leapt from, so a relative target takes the link's place among the names. */
-static int follow_after_leap(struct walk *walk, struct leap *leap)
-{
-    AUTO_TEXT struct text target = {0};
-    if (read_link(leap->fd, "", &target) < 0)
-        return -EIO;
-    text_resize(&leap->names, target.data[0] == '/' ? 0 : path_name(leap->names.data) - leap->names.data);
-    text_add(&leap->names, target.data);
-    walk->cursor = leap->rest;
-    return follow(walk, leap->names.data);
-}
-
-/* These two return 1 if they moved. */
-static int leap_to_end(struct walk *walk)
-{
-    struct place *at = walk->at;
-    AUTO_LEAP struct leap leap;
-    struct stat status;
-
-    if (!leap_try(walk->view, at, walk->cursor, true, &leap))
-        return 0;
-    if (leap.fd < 0 || fstat(leap.fd, &status) < 0 || is_pty_slave(&status)) {
-        walk->stepwise = true;
-        return leap.fd == -ENOENT ? leap.fd : 0;
-    }
-    if (S_ISLNK(status.st_mode) && (*leap.rest || walk->lookup->flags & FOLLOW)) {
-        int result = follow_after_leap(walk, &leap);
-        return result < 0 ? result : 1;
-    }
-    arrive(walk, &leap);
-    at->status = status;
-    at->ending = ENDS_IN_NAME;
-    at->slash = *leap.rest;
-    at->deleted = false;
-    return 1;
-}
-
-static int leap_ahead(struct walk *walk)
-{
-    AUTO_LEAP struct leap leap;
-
-    if (!leap_try(walk->view, walk->at, walk->cursor, false, &leap))
-        return 0;
-    walk->stepwise = leap.fd < 0;
-    if (leap.fd < 0)
-        return leap.fd == -ENOENT ? leap.fd : 0;
-    arrive(walk, &leap);
-    return 1;
-}
-
-/* Leaps from the root of the mount that holds the starting directory. Returns 0 if that must be opened after all. */
-static int start_by_name(struct walk *walk)
-{
-    AUTO_TEXT struct text path = {0}, again = {0};
-    const struct mount *mount = whereabouts(walk->view, walk->caller, walk->lookup->dirfd, &path);
-    size_t length = path.length;
-
-    if (!mount)
-        return 0;
-    path_push(&path, walk->cursor, strlen(walk->cursor));
-    walk->spliced = text_take(&path);
-    walk->cursor = path_below(mount->path, walk->spliced);
-    enter_mount(walk->at, mount);
-    int result = leap_to_end(walk);
-    /* The file is not absent if its directory has just been renamed from outside. */
-    if (result == -ENOENT && (!whereabouts(walk->view, walk->caller, walk->lookup->dirfd, &again) ||
-                              again.length != length || !starts_with(walk->spliced, again.data)))
-        result = 0;
-    if (result == 0) {
-        walk->cursor = walk->lookup->path;
-        walk->stepwise = false;
-    }
-    return result;
 }
 
 static int start(struct walk *walk)
@@ -358,7 +227,7 @@ static int start(struct walk *walk)
     at->in_place = true;
     if (lookup->path[0] == '/' && !(lookup->restrictions & RESOLVE_IN_ROOT))
         return go_to_root(walk);
-    int result = lookup->path[0] && wants_file_alone(lookup) ? start_by_name(walk) : 0;
+    int result = leap_from_name(walk);
     if (result != 0)
         return result < 0 ? result : 0;
     result = place_locate_guest(walk->view, walk->caller, lookup->dirfd, at);
@@ -378,9 +247,7 @@ static int advance(struct walk *walk)
         return -ENOTDIR;
     if (!at->mount)
         return -ENOENT;
-    int result = !walk->stepwise && wants_file_alone(walk->lookup) ? leap_to_end(walk) : 0;
-    if (result == 0 && !walk->stepwise)
-        result = leap_ahead(walk);
+    int result = leap(walk);
     if (result != 0)
         return result < 0 ? result : 0;
 
@@ -412,7 +279,7 @@ static int finish(struct walk *walk)
     if (!walk->detoured && walk->lookup->path[0] == '/' && walk->scope < 0)
         at->in_place = at->mount && at->mount->in_place;
     if (at->fd < 0)
-        set_fd(at, view_root_fd(walk->view, at->mount), false);
+        place_set_fd(at, view_root_fd(walk->view, at->mount), false);
     if (at->fd < 0)
         return at->fd;
     /* Only a last step has filled it in. */
