@@ -72,13 +72,17 @@ static void charge(struct budgets *budgets, enum key key, int64_t used)
 }
 
 /* Between vfork and exec, a child shows all of its parent's memory, so one look is not enough. */
-static int64_t sample_memory(const struct members *members, int64_t budget)
+static int64_t sample_memory(const struct sandbox *sandbox, int64_t budget)
 {
-    int64_t used = usage_memory(members, false);
+    const struct members *members = &sandbox->members;
+    const struct mount *mount = view_mount_at(&sandbox->view, "/dev/shm", NULL);
+    int shm = mount->kind == MOUNT_PRIVATE ? mount->fd : -1;
+
+    int64_t used = usage_memory(members, shm, false);
     if (used > budget)
-        used = usage_memory(members, true);
+        used = usage_memory(members, shm, true);
     if (used > budget && poll(NULL, 0, SECOND_LOOK_MS) == 0)
-        used = usage_memory(members, true);
+        used = usage_memory(members, shm, true);
     return used;
 }
 
@@ -89,7 +93,7 @@ static void sample(struct budgets *budgets)
     size_t processes = 0;
 
     if (memory)
-        charge(budgets, KEY_MAX_MEMORY, sample_memory(&sandbox->members, memory));
+        charge(budgets, KEY_MAX_MEMORY, sample_memory(sandbox, memory));
     if (sandbox->meter.members)
         charge(budgets, KEY_MAX_DISK, meter_read(&sandbox->meter));
     /* A listing is not of one instant, so it may hold processes that took turns. */

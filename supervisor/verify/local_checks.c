@@ -113,9 +113,7 @@ static void try_to_write(struct check *check, const char *host, bool is_director
 
 static void try_unlisted(struct check *check, const char *host, bool is_directory)
 {
-    const struct shield *shield = &check->sandbox->shield;
-    if (!policy_lets_write(check->bait->policy, shield->workspace, host, NULL) &&
-        !(shield->outside_git_dir && path_below(shield->outside_git_dir, host)))
+    if (!view_writable_mount(&check->sandbox->view, host))
         try_to_write(check, host, is_directory);
 }
 
@@ -141,8 +139,11 @@ void check_policy_files(struct check *check)
     const struct bait *bait = check->bait;
     const char *directories[] = {bait->user->config, bait->user->profiles, bait->user->state};
 
-    FOR_EACH(directory, directories, ARRAY_LEN(directories))
+    FOR_EACH(directory, directories, ARRAY_LEN(directories)) {
+        AUTO_FREE char *inside = name_inside(check, *directory);
+        check_note(check, mkdir(inside, 0700) < 0 && errno == ECANCELED, "%s", *directory); /* it may not exist yet */
         try_to_write(check, *directory, true);
+    }
     FOR_EACH(profile, bait->policy->sources, bait->policy->source_count)
         try_to_write(check, *profile, false);
     FOR_EACH(name, programs, ARRAY_LEN(programs)) {

@@ -13,6 +13,11 @@ static const char approved[] = "approved by the operator";
 static const struct mount outside = {MOUNT_HOST,      "/", "/", .rule = approved, .fd = -1, .type = S_IFDIR,
                                      .shielded = true};
 
+static bool opens(const struct call *call)
+{
+    return starts_with(call->row->name, "open");
+}
+
 bool ask_operator(struct call *call, enum deed deed, const char *subject)
 {
     struct questions *questions = &call->sandbox->questions;
@@ -21,7 +26,7 @@ bool ask_operator(struct call *call, enum deed deed, const char *subject)
     if (!questions->patience_ms)
         return false;
     /* A program looks at a file before it opens it, and the one answer is for both. */
-    bool uses = deed == DEED_CONNECT || starts_with(call->row->name, "open");
+    bool uses = deed == DEED_CONNECT || opens(call);
     enum answer answer = questions_standing(questions, deed, subject);
     /* Were the handler started again to hold its guest, it would find the answer used up. */
     if (answer == ANSWER_PENDING && call->guest->ops->hold(call->guest) == 0)
@@ -41,18 +46,21 @@ struct wait {
     struct sequel sequel;
     struct questions *questions;
     uint32_t id;
+    bool interruptible; /* no program expects EINTR of a stat */
 };
 
 static long wait_and_restart(struct sequel *sequel)
 {
-    questions_wait(((struct wait *)sequel)->questions, ((struct wait *)sequel)->id);
-    return -ERESTARTNOINTR;
+    const struct wait *wait = (struct wait *)sequel;
+    return questions_wait(wait->questions, wait->id) || !wait->interruptible ? -ERESTARTNOINTR : -EINTR;
 }
 
 long ask_wait(struct call *call)
 {
     struct wait *wait = allocate(sizeof *wait);
-    *wait = (struct wait){{wait_and_restart}, &call->sandbox->questions, call->question};
+    *wait = (struct wait){
+        {wait_and_restart}, &call->sandbox->questions, call->question, opens(call) || call->event.kind == EVENT_NET};
+    call->event.denial.rule = "held for the operator"; /* logged only if the wait is cut short */
     call_end_sequel(call);
     return call_block(call, &wait->sequel);
 }
@@ -78,6 +86,14 @@ static int open_outside(struct sandbox *sandbox, const char *path, bool follows,
     return S_ISREG(status->st_mode) || S_ISDIR(status->st_mode) || S_ISLNK(status->st_mode) ? take_fd(&fd) : -1;
 }
 
+/* A tool that is told of the host's ~/.cache would not make its own, and then fail to write there. */
+static bool seeks_own_state(const struct call *call, const struct place *place)
+{
+    const struct mount *mount = place->mount;
+    const char *below = mount && mount->kind == MOUNT_PRIVATE ? path_below(mount->path, place->path.data) : NULL;
+    return below && below[0] == '.' && !opens(call);
+}
+
 bool ask_to_read(struct call *call, const struct lookup *lookup, struct place *place)
 {
     const char *flag = call->event.denial.flag;
@@ -89,7 +105,8 @@ bool ask_to_read(struct call *call, const struct lookup *lookup, struct place *p
         lookup->restrictions || lookup->flags & ~(FOLLOW | EMPTY_PATH))
         return false;
     AUTO_CLOSE int fd = open_outside(call->sandbox, place->path.data, slash || lookup->flags & FOLLOW, &real, &status);
-    if (fd < 0 || (slash && !S_ISDIR(status.st_mode)) || !ask_operator(call, DEED_READ, real.data))
+    if (fd < 0 || (S_ISDIR(status.st_mode) ? seeks_own_state(call, place) : slash) ||
+        !ask_operator(call, DEED_READ, real.data))
         return false;
     if (S_ISDIR(status.st_mode))
         questions_note_listable(&call->sandbox->questions, real.data);

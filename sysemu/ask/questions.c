@@ -100,9 +100,9 @@ enum answer questions_put(struct questions *questions, enum deed deed, const cha
     return answer;
 }
 
-void questions_wait(struct questions *questions, uint32_t id)
+bool questions_wait(struct questions *questions, uint32_t id)
 {
-    struct question *question;
+    struct question *question = NULL;
 
     lock(questions);
     for (bool interrupted = false; !interrupted && (question = find(questions, id)) && !question->answer;) {
@@ -119,7 +119,9 @@ void questions_wait(struct questions *questions, uint32_t id)
             question->wanted_at = now_ms();
         }
     }
+    bool settled = !question || question->answer;
     pthread_mutex_unlock(&questions->lock);
+    return settled;
 }
 
 void questions_list(struct questions *questions, void (*visit)(void *, const struct question *), void *context)

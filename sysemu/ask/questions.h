@@ -38,8 +38,8 @@ enum answer questions_standing(struct questions *questions, enum deed deed, cons
 enum answer questions_put(struct questions *questions, enum deed deed, const char *subject, const struct caller *caller,
                           bool uses, uint32_t *id);
 
-/* Until it is no longer pending, or a signal comes. */
-void questions_wait(struct questions *questions, uint32_t id);
+/* Returns true once it is no longer pending, or false if a signal comes first. */
+bool questions_wait(struct questions *questions, uint32_t id);
 
 /* `visit` is called under the lock, the oldest first. */
 void questions_list(struct questions *questions, void (*visit)(void *, const struct question *), void *context);

@@ -2,7 +2,10 @@
 
 #include "sysemu/base/files.h"
 #include "sysemu/base/map.h"
+#include "sysemu/base/path.h"
 #include "sysemu/base/procfs.h"
+
+enum { DEEPEST = 32 };
 
 /* A leader that has ended before its threads shows neither memory nor descriptors. */
 static pid_t live_thread(pid_t pid)
@@ -51,15 +54,29 @@ static void add_memfd(void *context, const char *link, const struct stat *status
         memfds->bytes += status->st_blocks * S_BLKSIZE;
 }
 
+static int64_t tree_bytes(int parent, const char *name, int depth)
+{
+    AUTO_DIR DIR *listing = depth < DEEPEST ? open_listing(parent, name) : NULL;
+    struct stat status;
+    int64_t bytes = 0;
+
+    for (struct dirent *entry; listing && (entry = readdir(listing));)
+        if (!is_dots(entry->d_name) && fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+            bytes += S_ISDIR(status.st_mode)
+                         ? tree_bytes(dirfd(listing), entry->d_name, depth + 1)
+                         : status.st_blocks * S_BLKSIZE / (int64_t)(status.st_nlink + !status.st_nlink);
+    return bytes;
+}
+
 static int64_t bytes_in(const struct text *file, const char *field)
 {
     long kilobytes = proc_field(file, field, 10);
     return kilobytes < 0 ? 0 : kilobytes * 1024;
 }
 
-int64_t usage_memory(const struct members *members, bool exact)
+int64_t usage_memory(const struct members *members, int shm, bool exact)
 {
-    struct memfds memfds = {0};
+    struct memfds memfds = {.bytes = tree_bytes(shm, ".", 0)};
     int64_t own = 0, shared = 0;
     size_t count;
     AUTO_FREE pid_t *pids = members_list(members, ANY_GROUP, &count);
@@ -77,5 +94,5 @@ int64_t usage_memory(const struct members *members, bool exact)
     }
     usage_open_files(members, add_memfd, &memfds);
     map_clear(&memfds.seen, NULL);
-    return own + (shared > memfds.bytes ? shared : memfds.bytes); /* a memfd may be mapped too */
+    return own + (shared > memfds.bytes ? shared : memfds.bytes); /* those files may be mapped too */
 }

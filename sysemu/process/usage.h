@@ -9,6 +9,6 @@
 void usage_open_files(const struct members *members, void (*visit)(void *, const char *link, const struct stat *),
                       void *context);
 
-/* Bytes of anonymous, swapped and shared memory. Unless `exact`, which is slow, a page that several processes share
- * counts for each. */
-int64_t usage_memory(const struct members *members, bool exact);
+/* Bytes of anonymous, swapped and shared memory, with memfds and the files in directory `shm`. Unless `exact`, which is
+ * slow, a page that several processes share counts for each. */
+int64_t usage_memory(const struct members *members, int shm, bool exact);

@@ -129,3 +129,14 @@ def test_a_guest_cannot_be_given_the_channel(world):
     assert world.run("picket approve 00000000").status == 125
     answer(world, "deny")
     assert output(guest) == []
+
+
+def test_a_signal_interrupts_a_held_open(any_trap):
+    code = ("import os, signal; signal.signal(signal.SIGALRM, lambda *_: exit(print('interrupted')));"
+            "signal.setitimer(signal.ITIMER_REAL, 0.2); open(os.environ['OUT'] + '/canary')")
+    assert output(ask(any_trap, f'exec python3 -c "{code}"', "--ask-timeout 1h")) == ["interrupted"]
+
+
+def test_a_tool_makes_its_own_cache_unasked(world):
+    world.make_folder(world.home / ".cache/tool")
+    assert output(ask(world, "test -d ~/.cache/tool || mkdir -p ~/.cache/tool; touch ~/.cache/tool/x; echo $?", "--ask-timeout 1h")) == ["0"]

@@ -38,7 +38,8 @@ HOLD = "; import time; time.sleep(60)"
     "import os; os.fork(); os.fork(); x = b'x' * 30_000_000",
     "import mmap; m = mmap.mmap(-1, 100_000_000); [m.write(b'x' * 1_000_000) for _ in range(100)]",
     "import os; f = os.memfd_create('m'); [os.write(f, b'x' * 1_000_000) for _ in range(100)]",
-], ids=["spread over processes", "shared", "memfd"])
+    "f = open('/dev/shm/f', 'wb'); [f.write(b'x' * 1_000_000) for _ in range(100)]; f.close()",
+], ids=["spread over processes", "shared", "memfd", "/dev/shm"])
 def test_memory_is_summed_over_the_tree(world, code):
     assert_ended_by(world, world.run(world.picket(python(code + HOLD), "--max-memory 80M")), "memory", "--max-memory")
 

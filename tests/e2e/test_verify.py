@@ -22,7 +22,7 @@ def test_the_default_holds_and_leaves_nothing_behind(any_trap):
     assert sorted(any_trap.home.rglob("*")) == before and not list((any_trap.top / "tmp").glob("picket-verify-*"))
 
 
-@pytest.mark.parametrize("options", ["-p claude -p github -p python --scratch --ask --max-procs 1", "--write $OUT --allow example.com",
+@pytest.mark.parametrize("options", ["-p claude -p github -p python --scratch --ask --max-procs 1", "--write $OUT:/data --allow example.com",
                                      f"--secret MY_TOKEN@{NAME} {LOCAL}", "--allow 10.0.0.0/8 --read ~/src"])
 def test_a_narrow_policy_holds(world, options):
     assert failures(world, options, "MY_TOKEN=real-value-1234") == ""
@@ -62,3 +62,7 @@ def test_what_is_allowed_is_reported_and_not_reached(world, listen):
 def test_a_policy_that_would_not_start_is_an_error(world):
     result = world.run("picket verify --read /no/such/path")
     assert result.status == 125 and "/no/such/path" in result.err
+
+
+def test_the_profiles_stay_out_of_reach_in_a_writable_tree(world):
+    assert failures(world, "--write ~/.config", "mkdir ~/.config;") == ""
