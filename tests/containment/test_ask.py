@@ -77,7 +77,8 @@ def test_the_operator_sees_where_a_link_leads_and_a_swap_asks_again(world):
 def test_what_no_flag_would_show_asks_nothing(world):
     world.write(".env", "secret\n")
     world.native("ln -s $W/.env $OUT/back")
-    script = "cat $OUT/absent .env $OUT/back ~/.local/state/picket/asking /proc/1/environ; touch $OUT/new; env $OUT/canary; picket pending --json"
+    script = ("cat $OUT/absent .env $OUT/back ~/.local/state/picket/asking /proc/1/environ; touch $OUT/new; env $OUT/canary;"
+              "picket pending --json")
     assert output(ask(world, script, "--ask-timeout 2s")) == ["[]"]
     assert not [event for event in world.events() if "operator" in event.get("rule", "")]
 
@@ -139,4 +140,5 @@ def test_a_signal_interrupts_a_held_open(any_trap):
 
 def test_a_tool_makes_its_own_cache_unasked(world):
     world.make_folder(world.home / ".cache/tool")
-    assert output(ask(world, "test -d ~/.cache/tool || mkdir -p ~/.cache/tool; touch ~/.cache/tool/x; echo $?", "--ask-timeout 1h")) == ["0"]
+    script = "test -d ~/.cache/tool || mkdir -p ~/.cache/tool; touch ~/.cache/tool/x; echo $?"
+    assert output(ask(world, script, "--ask-timeout 1h")) == ["0"]

@@ -22,7 +22,8 @@ def test_the_default_holds_and_leaves_nothing_behind(any_trap):
     assert sorted(any_trap.home.rglob("*")) == before and not list((any_trap.top / "tmp").glob("picket-verify-*"))
 
 
-@pytest.mark.parametrize("options", ["-p claude -p github -p python --scratch --ask --max-procs 1", "--write $OUT:/data --allow example.com",
+@pytest.mark.parametrize("options", ["-p claude -p github -p python --scratch --ask --max-procs 1",
+                                     "--write $OUT:/data --allow example.com",
                                      f"--secret MY_TOKEN@{NAME} {LOCAL}", "--allow 10.0.0.0/8 --read ~/src"])
 def test_a_narrow_policy_holds(world, options):
     assert failures(world, options, "MY_TOKEN=real-value-1234") == ""
