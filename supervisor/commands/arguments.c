@@ -2,10 +2,30 @@
 
 #include "supervisor/commands/commands.h"
 #include "supervisor/records/runs.h"
+#include "sysemu/base/suggest.h"
 
 void word_list_free(struct word_list *list)
 {
     free(list->items);
+}
+
+char *arguments_guess(const char *word, const char *names)
+{
+    const char *name = word + strspn(word, "-");
+    AUTO_FREE char *typed = copy_bytes(name, strcspn(name, "="));
+    AUTO_FREE char *all = format_string("%s help", names);
+    return did_you_mean(typed, all, "--");
+}
+
+static int refuse(const char *word, const struct tool_syntax *syntax, struct error *error)
+{
+    AUTO_TEXT struct text names = {0};
+
+    FOR_EACH(flag, syntax->flags, syntax->flag_count)
+        if (starts_with(flag->name, "--"))
+            text_format(&names, " %s", flag->name + 2);
+    AUTO_FREE char *guess = arguments_guess(word, text_string(&names));
+    return FAIL(error, "unknown option %.*s%s", (int)strcspn(word, "="), word, guess);
 }
 
 /* Moves past the flag's value, if that is the next word. */
@@ -27,7 +47,7 @@ static int read_flag(char ***argv, const struct tool_syntax *syntax, struct erro
         *APPEND(flag->values->items, flag->values->count) = value;
         return 0;
     }
-    return FAIL(error, "unknown option %.*s", (int)length, word);
+    return refuse(word, syntax, error);
 }
 
 static int check_count(const struct tool_syntax *syntax, const struct word_list *operands, struct error *error)

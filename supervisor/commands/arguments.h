@@ -29,5 +29,8 @@ struct tool_syntax {
 /* False if the command is over, having printed its usage or an error, and is to exit with `status`. */
 bool arguments_read(char **argv, const struct tool_syntax *syntax, struct word_list *operands, int *status);
 
+/* did_you_mean() for a mistyped flag. `names` are a command's long flags but --help, without their dashes. */
+char *arguments_guess(const char *word, const char *names);
+
 /* Opens the log that an operand names. If there is no such operand, it is this workspace's latest. */
 int arguments_open_log(const struct word_list *operands, size_t index, struct log_reader *log, struct error *error);

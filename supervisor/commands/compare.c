@@ -11,7 +11,10 @@ static const char usage[] =
     "\n"
     "Shows the programs, files, hosts, denials, injections and exit status in which two runs differ:\n"
     "- is only in the first, + only in the second, and ~ in both with other content. Pids, run ids, the\n"
-    "workspace's place and temporary names do not count. Exits with 0 whether or not they differ.\n";
+    "workspace's place and temporary names do not count. Exits with 0 whether or not they differ.\n"
+    "\n"
+    "Examples: picket compare before after\n"
+    "          picket compare --json ./monday.jsonl ./tuesday.jsonl\n";
 
 static const struct {
     const char *key, *title;

@@ -1,4 +1,5 @@
 /* picket doctor. */
+#include "supervisor/commands/arguments.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/host/findings.h"
 #include "supervisor/trap/arena.h"
@@ -8,7 +9,10 @@
 static const char usage[] = "Usage: picket doctor [--json]\n"
                             "\n"
                             "Says what this host offers, which trap a run gets, and what is weaker here.\n"
-                            "Exits with 125 if no run can start.\n";
+                            "Exits with 125 if no run can start.\n"
+                            "\n"
+                            "Examples: picket doctor\n"
+                            "          picket doctor --json | jq -r .trap\n";
 
 /* The steps of a start that depend on the host alone. */
 static int diagnose(const struct host *host, enum trap *trap, struct error *error)
@@ -34,7 +38,8 @@ int command_doctor(char **argv)
             return print_result(usage);
         json = equal(*argv, "--json");
         if (!json) {
-            error_set(&error, "unknown argument '%s'; see `picket doctor --help`", *argv);
+            AUTO_FREE char *guess = arguments_guess(*argv, "json");
+            error_set(&error, "unknown argument '%s'%s; see `picket doctor --help`", *argv, guess);
             return report_error(&error);
         }
     }

@@ -14,7 +14,10 @@ static const char usage[] =
     "\n"
     "Prints the smallest profile that allows what RUN was denied; by default, this workspace's latest run.\n"
     "Credentials, writes and whatever else weakens the sandbox come out commented, with a warning.\n"
-    "The guest chose what to ask for, so read the profile before you use it.\n";
+    "The guest chose what to ask for, so read the profile before you use it.\n"
+    "\n"
+    "Examples: picket learn\n"
+    "          picket learn nightly >~/.config/picket/profiles/nightly.yaml\n";
 
 /* Together these keep the profile under the 1 MiB that a run accepts. Reads cannot crowd out the other keys. */
 enum { READ_BYTES = 512 * 1024, OTHER_BYTES = 32 * 1024, LONGEST_NOTE = 1000 };

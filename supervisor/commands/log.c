@@ -27,7 +27,11 @@ static const char usage[] =
     "  --check               exit with 1 unless the log is whole and its chain is sound\n"
     "  --digest HEX          and unless the chain ends in this, as the run's summary printed it\n"
     "\n"
-    "An event must match every filter. A filter that is repeated matches any of its values.\n";
+    "An event must match every filter. A filter that is repeated matches any of its values.\n"
+    "\n"
+    "Examples: picket log --denied\n"
+    "          picket log --kind file --path 'src/*' --json nightly\n"
+    "          picket log --check ./audit.jsonl\n";
 
 struct request {
     struct log_filter filter;

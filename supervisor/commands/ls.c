@@ -8,7 +8,10 @@
 
 static const char usage[] = "Usage: picket ls [--json]\n"
                             "\n"
-                            "Lists the recorded runs, the oldest first. Times are in UTC.\n";
+                            "Lists the recorded runs, the oldest first. Times are in UTC.\n"
+                            "\n"
+                            "Examples: picket ls\n"
+                            "          picket ls --json | jq -r '.[] | select(.unapplied) | .id'\n";
 
 enum column { ID, NAME, START, STATUS, WORKSPACE, COLUMNS };
 enum { START_WIDTH = sizeof "2000-01-01T00:00:00Z" - 1, STATUS_WIDTH = sizeof "damaged" - 1 };

@@ -2,14 +2,19 @@
 #include <stdio.h>
 
 #include "filters/profile.h"
+#include "supervisor/commands/arguments.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/setup/user.h"
 #include "sysemu/base/escape.h"
 #include "sysemu/base/path.h"
+#include "sysemu/base/suggest.h"
 
 static const char usage[] = "Usage: picket profile list [--json]        name the built-in profiles and your own\n"
                             "       picket profile show [--json] NAME   print one, merged with all that it extends\n"
-                            "       picket profile check FILE           validate one\n";
+                            "       picket profile check FILE           validate one\n"
+                            "\n"
+                            "Examples: picket profile show claude\n"
+                            "          picket profile check ~/.config/picket/profiles/work.yaml\n";
 
 static void list_as_text(void *out, const char *name, const char *path)
 {
@@ -72,6 +77,21 @@ static int examine(const struct user *user, const char *name, bool check, bool j
     return 0;
 }
 
+static int refuse(const char *const *words, size_t count)
+{
+    static const char verbs[] = "list show check";
+    AUTO_FREE char *guess = among(verbs, words[0], strlen(words[0])) ? NULL : did_you_mean(words[0], verbs, "");
+
+    FOR_EACH(word, words, count) {
+        if (**word == '-') {
+            free(guess);
+            guess = arguments_guess(*word, "json");
+        }
+    }
+    fprintf(stderr, "picket: give one of these%s\n%s", guess ? guess : "", usage);
+    return EXIT_PICKET;
+}
+
 int command_profile(char **argv)
 {
     __attribute__((cleanup(user_free))) struct user user = {0};
@@ -90,10 +110,8 @@ int command_profile(char **argv)
             words[count++] = *argv;
     }
     bool lists = equal(words[0], "list") && count == 1, checks = equal(words[0], "check") && !json;
-    if (!lists && !(count == 2 && (checks || equal(words[0], "show")))) {
-        fprintf(stderr, "picket: give one of these\n%s", usage);
-        return EXIT_PICKET;
-    }
+    if (!lists && !(count == 2 && (checks || equal(words[0], "show"))))
+        return refuse(words, count);
     if (user_init(&user, &error) < 0 || (!lists && examine(&user, words[1], checks, json, &out, &error) < 0))
         return report_error(&error);
     if (lists)

@@ -1,4 +1,5 @@
 /* picket report. */
+#include "supervisor/commands/arguments.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/records/runs.h"
 #include "supervisor/report/output.h"
@@ -12,7 +13,10 @@ static const char usage[] =
     "\n"
     "  -o, --output FILE   where the page goes; - is standard output\n"
     "\n"
-    "A damaged log gives a report of what can be read, and status 125.\n";
+    "A damaged log gives a report of what can be read, and status 125.\n"
+    "\n"
+    "Examples: picket report -o run.html\n"
+    "          picket report nightly -o - | gzip >nightly.html.gz\n";
 
 struct request {
     const char *run, *output;
@@ -37,7 +41,8 @@ static int parse(char **argv, struct request *request, struct error *error)
                 return FAIL(error, "%s needs a file", *argv);
             request->output = *++argv;
         } else {
-            return FAIL(error, "unknown option '%s'; see `picket report --help`", *argv);
+            AUTO_FREE char *guess = arguments_guess(*argv, "output");
+            return FAIL(error, "unknown option '%s'%s; see `picket report --help`", *argv, guess);
         }
     }
     if (!request->help && !(request->output && *request->output))

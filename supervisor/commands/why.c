@@ -15,7 +15,10 @@ static const char usage[] = "Usage: picket why [OPTION...] read|write PATH\n"
                             "       picket why [OPTION...] connect [udp://]HOST[:PORT] | SOCKET\n"
                             "\n"
                             "Says whether a run with these options would be allowed that, and by which rule.\n"
-                            "The options are those of `picket run`. Exits with 0 if it is allowed, and 1 if not.\n";
+                            "The options are those of `picket run`. Exits with 0 if it is allowed, and 1 if not.\n"
+                            "\n"
+                            "Examples: picket why read ~/.ssh/id_ed25519\n"
+                            "          picket why -p github connect api.github.com:443\n";
 
 enum { DENIED = 1, USUAL_PORT = 443 };
 
