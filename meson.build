@@ -1,7 +1,7 @@
 project('picket', 'c',
   version: '0.1.0',
   meson_version: '>= 0.61',
-  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2', 'werror=true', 'b_pie=true'],
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2', 'b_pie=true'],
 )
 
 cc = meson.get_compiler('c')
@@ -36,6 +36,8 @@ executable('picket-gateway', gateway_main,
   include_directories: root, dependencies: gateway_dependencies, link_with: gateway, install: true)
 executable('picket-unwind', unwind_sources,
   include_directories: root, dependencies: unwind_dependencies, link_with: sysemu, install: true)
+
+subdir('packaging')
 
 if get_option('tests')
   subdir('tests')

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import gateway
 import levels
+import recovery
 import scale
 import work
 from runners import TITLES
@@ -26,8 +27,13 @@ def run_gateway(session: Session) -> list[str]:
     return gateway.run(session.prefixes.build, session.home, session.environment, session.choices.rounds)
 
 
+def run_recovery(session: Session) -> list[str]:
+    return recovery.run(session.prefixes.build, session.home, session.environment, session.choices.rounds)
+
+
 PARTS: dict[str, Callable[[Session], list[str]]] = {
-    "work": work.run, "scale": scale.run, "levels": levels.run, "tools": run_tools, "gateway": run_gateway,
+    "work": work.run, "scale": scale.run, "levels": levels.run, "gateway": run_gateway, "tools": run_tools,
+    "recovery": run_recovery,
 }
 FILTERED_PARTS = "work", "scale", "levels"
 

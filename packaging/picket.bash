@@ -1,0 +1,126 @@
+# Completion of picket(1) for bash. It works with or without the bash-completion package.
+# shellcheck shell=bash
+
+# The flags of a command. One that ends in = takes a value.
+_picket_flags() {
+    case $1 in
+    run | verify | why)
+        echo -p= --profile= -w= --workspace= --read= --write= --hide= --guard= --unhide= --unguard= --home= --allow= \
+            --http= --secret= --add-host= --upstream-proxy= --upstream-ca= --socket= --listen= -e= --env= \
+            --allow-ptrace --scratch --no-undo --ask --ask-timeout= --timeout= --max-procs= --max-memory= --max-disk= \
+            --max-egress= --max-requests= --audit= --audit-level= --stacks --inject= --name= --trap= -q --quiet
+        ;;
+    log) echo --denied --verdict= --kind= --event= --pid= --exe= --path= --host= --json -f --follow --check --digest= ;;
+    report) echo -o= --output= ;;
+    diff) echo --stat ;;
+    undo | apply) echo --force ;;
+    approve | deny) echo --always ;;
+    compare | doctor | ls | pending | profile) echo --json ;;
+    esac
+}
+
+# Unlike compgen -W, this expands nothing in the words, some of which come from logs and file names.
+_picket_offer() {
+    local word
+    for word; do
+        [[ $word != "$current"* ]] || COMPREPLY+=("$word")
+    done
+}
+
+_picket_offer_lines() {
+    local lines
+    mapfile -t lines
+    _picket_offer "${lines[@]}"
+}
+
+# _picket_offer_listed KEYS COMMAND...: the values of these keys in the command's JSON, where they need no quoting.
+_picket_offer_listed() {
+    _picket_offer_lines < <("${program/#\~\//$HOME/}" "${@:2}" --json 2>/dev/null |
+        grep -oE "\"($1)\":\"[[:alnum:]._+-]+\"" | cut -d'"' -f4)
+}
+
+_picket_offer_paths() {
+    compopt -o filenames 2>/dev/null
+    mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen "$1" -- "$current")
+}
+
+_picket_offer_profiles() {
+    _picket_offer_listed name profile list
+    [[ $current != *[/.~]* ]] || _picket_offer_paths -f
+}
+
+_picket_value() {
+    case $1 in
+    -p | --profile) _picket_offer_profiles ;;
+    -w | --workspace) _picket_offer_paths -d ;;
+    --read | --write | --hide | --guard | --unhide | --unguard | --upstream-ca | --socket | --audit | --path | -o | --output)
+        _picket_offer_paths -f
+        ;;
+    -e | --env | --secret) _picket_offer_lines < <(compgen -e) ;;
+    --audit-level) _picket_offer denials actions files all ;;
+    --trap) _picket_offer auto unotify ptrace ;;
+    --verdict) _picket_offer allow deny ;;
+    --kind | --event) _picket_offer start exec exit file net dns http syscall limit end ;;
+    esac
+}
+
+# _picket_operand COMMAND [EARLIER-OPERAND...]
+_picket_operand() {
+    case $1:$#:${2:-} in
+    run:1:) _picket_offer_paths -c ;;
+    run:* | why:2:read | why:2:write | profile:2:check | undo:[!1]*) _picket_offer_paths -f ;;
+    why:1:) _picket_offer read write connect ;;
+    profile:1:) _picket_offer list show check ;;
+    profile:2:show) _picket_offer_profiles ;;
+    approve:* | deny:*) _picket_offer_listed id pending ;;
+    rm:* | diff:1: | apply:1: | pending:1: | watch:1:) _picket_offer_listed 'id|name' ls ;;
+    log:1: | report:1: | learn:1: | undo:1: | compare:[12]:*)
+        _picket_offer_listed 'id|name' ls
+        [[ $current != *[/.~]* ]] || _picket_offer_paths -f
+        ;;
+    esac
+}
+
+_picket() {
+    local program=${COMP_WORDS[0]} command=${COMP_WORDS[1]} current=${COMP_WORDS[COMP_CWORD]}
+    local flags word i awaited='' joined='' ended='' operands=()
+
+    COMPREPLY=()
+    if ((COMP_CWORD == 1)); then
+        _picket_offer run verify why doctor profile ls rm log report compare learn diff undo apply pending approve deny \
+            watch --help --version
+        return
+    fi
+    flags=" $(_picket_flags "$command") --help "
+
+    # Bash splits --flag=VALUE, HOST:PORT and NAME@HOST, and what follows the mark is no new word.
+    for ((i = 2; i < COMP_CWORD; i++)); do
+        word=${COMP_WORDS[i]}
+        if [[ $word =~ ^[=:@]+$ ]]; then
+            [[ $awaited ]] || joined=1
+        elif [[ $awaited || $joined || $word == @* ]]; then
+            awaited='' joined=''
+        elif [[ $ended || $word != -* ]]; then
+            operands+=("$word")
+            [[ $command != run ]] || ended=1
+        elif [[ $word == -- ]]; then
+            ended=1
+        elif [[ $flags == *" $word= "* ]]; then
+            awaited=$word
+        fi
+    done
+
+    if [[ $awaited ]]; then
+        current=${current#=}
+        _picket_value "$awaited"
+    elif [[ $joined ]]; then
+        _picket_offer_paths -f
+    elif [[ ! $ended && $current == -* ]]; then
+        # shellcheck disable=SC2086 # one word for each flag
+        _picket_offer ${flags//=/}
+    else
+        _picket_operand "$command" "${operands[@]}"
+    fi
+}
+
+complete -F _picket picket
