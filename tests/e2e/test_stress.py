@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 KEPT_LISTINGS = 64
+MOST_SERVERS = 16  # threads that start as calls wait for them, and then stay
 
 
 def weigh(world, first, second, patience=300):
@@ -20,19 +21,23 @@ def weigh(world, first, second, patience=300):
         run.stdin.flush()
     assert run.wait(patience) == 0
     (fds, threads, _, _), (_, _, resident, _), (last_fds, last_threads, last_resident, peak) = samples
-    assert last_fds <= fds + KEPT_LISTINGS + 4 and last_threads == threads
+    assert last_fds <= fds + KEPT_LISTINGS + 4 and last_threads < threads + MOST_SERVERS
     assert peak < 64 << 10 and last_resident < resident + (4 << 10)
 
 
-@pytest.mark.parametrize("host", ["open", "container"])
-@pytest.mark.parametrize("load", ["crowd 500", "killings 400", "blockade 1000", "flood 16", "servers 3000"])
+@pytest.mark.parametrize("host, load", [
+    *((host, load) for host in ("open", "container") for load in ("killings 400", "blockade 1000", "flood 16")),
+    ("open", "crowd 500"), ("container", "crowd 100"), ("open", "servers 3000"), ("container", "servers 1000"),
+    *(pytest.param("container", load, marks=pytest.mark.long) for load in ("crowd 500", "servers 3000")),
+])
 def test_supervisor_stays_whole_under(make_world, host, load):
     weigh(make_world(host), f"stress {load}", f"stress {load}")
 
 
 @pytest.mark.one_host
-def test_ten_thousand_processes_in_a_row(world):
-    weigh(world, "stress succession 1000", "stress succession 9000")
+@pytest.mark.parametrize("count", [3000, pytest.param(10_000, marks=pytest.mark.long)])
+def test_thousands_of_processes_in_a_row(world, count):
+    weigh(world, "stress succession 1000", f"stress succession {count - 1000}")
 
 
 @pytest.mark.parametrize("folders", [20, pytest.param(1000, marks=pytest.mark.long)])
