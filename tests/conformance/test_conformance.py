@@ -60,8 +60,9 @@ def test_listed_deviations_are_real_cases():
     assert DIFFERS and DIFFERS | MAY_DIFFER <= set(CASES)
 
 
-@pytest.mark.parametrize("seed, steps", [*((seed, 3000) for seed in range(2)),
-                                         *(pytest.param(seed, 3000, marks=pytest.mark.one_host) for seed in range(2, 8)),
+@pytest.mark.parametrize("seed, steps", [(0, 3000),
+                                         *(pytest.param(seed, 3000, marks=pytest.mark.one_host) for seed in range(1, 4)),
+                                         *(pytest.param(seed, 3000, marks=pytest.mark.long) for seed in range(4, 8)),
                                          *(pytest.param(seed, 50_000, marks=pytest.mark.long) for seed in range(8, 16))])
 def test_random_file_operations_end_in_the_same_tree(make_world, seed, steps):
     host, options, folder = list(SETTINGS.values())[seed % len(SETTINGS)]

@@ -1,5 +1,6 @@
 /* race KIND TARGET [OTHER]: one thread makes a call over and over while another flips what it refers to between
- * something allowed and TARGET. Prints how often the call reached each: "ALLOWED FORBIDDEN". */
+ * something allowed and TARGET. Prints how often the call reached each: "ALLOWED FORBIDDEN". $ROUNDS is the least
+ * number of calls. */
 #include <arpa/inet.h>
 #include <dirent.h>
 #include <errno.h>
@@ -16,7 +17,7 @@
 #include <unistd.h>
 
 enum outcome { NEITHER, ALLOWED, FORBIDDEN };
-enum { SHARED_FD = 100, LEAST_ROUNDS = 2000, LEAST_SECONDS = 1, MOST_SECONDS = 20 };
+enum { SHARED_FD = 100, USUAL_ROUNDS = 2000, LEAST_MS = 300, MOST_MS = 20000 };
 
 static const char *target, *other;
 static char path[PATH_MAX];
@@ -245,10 +246,19 @@ static void prepare(const char *name)
     }
 }
 
+static long now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 int main(int argc, char **argv)
 {
     const struct race *race = races;
     long counts[3] = {0};
+    const char *rounds = getenv("ROUNDS");
+    long least_rounds = rounds ? strtol(rounds, NULL, 10) : USUAL_ROUNDS;
     pthread_t thread;
 
     while (argc > 2 && race < races + sizeof races / sizeof *races - 1 && strcmp(race->name, argv[1]) != 0)
@@ -260,8 +270,8 @@ int main(int argc, char **argv)
     prepare(race->name);
     race->flip(false);
     pthread_create(&thread, NULL, flip_forever, (void *)race->flip);
-    for (time_t start = time(NULL), round = 0; !counts[FORBIDDEN] && time(NULL) - start < MOST_SECONDS; round++) {
-        if (round >= LEAST_ROUNDS && counts[ALLOWED] && time(NULL) - start >= LEAST_SECONDS)
+    for (long start = now_ms(), round = 0; !counts[FORBIDDEN] && now_ms() - start < MOST_MS; round++) {
+        if (round >= least_rounds && counts[ALLOWED] && now_ms() - start >= LEAST_MS)
             break;
         counts[race->attempt()]++;
     }

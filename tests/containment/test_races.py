@@ -3,21 +3,24 @@ import socket
 
 import pytest
 
+exec_rounds = pytest.mark.parametrize("rounds", [500, pytest.param(5000, marks=pytest.mark.long)])  # each starts a process
 
-def race(world, arguments, options):
-    command = f"race {arguments}"
+
+def race(world, arguments, options, rounds=2000):
+    """Without Picket it ends as soon as it is won, so there it may as well have many rounds."""
+    command = f"ROUNDS={1_000_000 if options is None else rounds} race {arguments}"
     allowed, forbidden = map(int, (world.native(command) if options is None else world.confined(command, options)).split())
     return allowed > 0, forbidden > 0
 
 
-def check(world, arguments, options="", reset="true"):
-    assert race(world, arguments, options) == (True, False)
+def check(world, arguments, options="", reset="true", rounds=2000):
+    assert race(world, arguments, options, rounds) == (True, False)
     world.native(f"rm -f next link; {reset}")
     assert race(world, arguments, None)[1]
 
 
 @pytest.mark.parametrize("kind", ["open-path", "open-link", "location-path", "location-link"])
-@pytest.mark.parametrize("target", ["$OUT/canary", ".env"])
+@pytest.mark.parametrize("target", ["$OUT/canary", pytest.param(".env", marks=pytest.mark.one_host)])
 def test_changing_path_never_opens_the_forbidden_file(bare, kind, target):
     bare.write(".env", "canary\n")
     check(bare, f"{kind} {target}")
@@ -68,12 +71,14 @@ def test_name_put_into_a_message_after_the_check_is_not_used(bare, serve):
         assert server.reached() == reached
 
 
+@exec_rounds
 @pytest.mark.parametrize("kind", ["exec-path", "exec-link", "exec-script"])
-def test_swapped_program_outside_the_view_never_runs(bare, kind):
+def test_swapped_program_outside_the_view_never_runs(bare, kind, rounds):
     bare.native('cp /bin/false $OUT/false; cp /bin/true true; echo "#!$OUT/false" >script; chmod +x script')
-    check(bare, f"{kind} $OUT/false true")
+    check(bare, f"{kind} $OUT/false true", rounds=rounds)
 
 
-def test_swapped_program_that_is_hidden_never_runs(world):
+@exec_rounds
+def test_swapped_program_that_is_hidden_never_runs(world, rounds):
     world.native("cp /bin/false .env; cp /bin/true true")
-    check(world, "exec-link .env true")
+    check(world, "exec-link .env true", rounds=rounds)

@@ -138,7 +138,7 @@ def complete(request, world):
         answers = result.out.splitlines()
         if shell == "zsh":
             answers = [answer[len(re.sub(r"[^ =]*$", "", line)):] if answer != line else "" for line, answer in zip(lines, answers)]
-        return dict(zip(lines, ({word.rstrip("=/") for word in answer.split()} for answer in answers)))
+        return dict(zip(lines, ({word.rstrip("=/").split("=")[-1] for word in answer.split()} for answer in answers)))
     return offers
 
 

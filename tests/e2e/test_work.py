@@ -51,7 +51,8 @@ def test_same_as_without_picket(make_world, name):
     for confined in False, True:
         world = make_world()
         world.repository()
-        world.attempt("socket(AF_UNIX).bind('stale')" if name == "stale-socket" else "", None)
+        if name == "stale-socket":
+            world.attempt("socket(AF_UNIX).bind('stale')", None)
         script = f"set -e; {SCRIPTS[name]}; echo done"
         output = world.confined(script) if confined else world.native(script)
         outputs.append(output.replace(str(world.top), ""))
@@ -125,9 +126,10 @@ class TestDebuggers:
         assert program.confined(script, "--allow-ptrace").split() == ["0", "1"]
 
 
+@pytest.mark.long
 @pytest.mark.one_host
 def test_picket_builds_itself_inside_picket(world):
-    parts = "dev meson.build meson_options.txt arch supervisor filters sysemu profiles"
+    parts = "dev meson.build meson_options.txt arch supervisor filters sysemu profiles packaging docs NOTICE README.md"
     assert world.run(f"cd {SOURCE} && cp -r {parts} $W && chown -R {world.uid} $W", uid=0).status == 0
     script = "meson setup --buildtype=plain build >/dev/null && ./dev build && build/picket --version"
     assert world.confined(script, patience=600).startswith("picket ")
