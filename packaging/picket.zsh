@@ -66,7 +66,7 @@ _picket_command() {
         {-q,--quiet}'[drop the closing summary]'
     )
     case $words[1] in
-    run) specs=($policy '(-)1:command:_command_names -e' '*::argument:_normal') ;;
+    run) specs=($policy '(-)1:command: _command_names -e' '*::argument:_normal') ;;
     verify) specs=($policy) ;;
     why) specs=($policy '1:action:(read write connect)' '2: :_picket_target') ;;
     doctor | ls) specs=($json) ;;

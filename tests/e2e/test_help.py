@@ -5,7 +5,7 @@ import shlex
 import subprocess
 
 import pytest
-from world import BUILD, SOURCE
+from world import BUILD, PATIENCE, SOURCE
 
 
 def ask(*words):
@@ -51,7 +51,9 @@ def test_help_lists_every_command():
 
 @each_command
 def test_help_has_an_example_with_real_flags(command):
-    examples = re.findall(rf"picket {command}\b(.*?)(?: -- | \| |$)", ask(command, "--help").partition("\nExample")[2], re.M)
+    usage, _, rest = ask(command, "--help").partition("\nExample")
+    sharing = "|".join(re.findall(r"picket (\w+)", usage.split("\n\n")[0]))  # approve and deny have one page
+    examples = re.findall(rf"picket (?:{sharing})\b(.*?)(?: -- | \| |$)", rest, re.M)
     assert examples and flags_in(" ".join(examples)) <= all_flags(command)
 
 
@@ -164,3 +166,12 @@ def test_completion_offers_profiles_runs_and_values(world, complete):
     }
     assert complete(list(expected)) == expected
     assert not (world.workspace / "ran").exists()
+
+
+def test_completion_offers_held_calls(world, complete):
+    run = world.start(world.picket("cat $OUT/canary", "--ask"))
+    held = world.native("until picket pending | grep -q canary; do sleep 0.02; done; picket pending --json")
+    ids = {call["id"] for call in json.loads(held)}
+    assert complete(["picket approve ", "picket deny --always "]) == {"picket approve ": ids, "picket deny --always ": ids}
+    world.native(f"picket deny --always {ids.pop()}")
+    assert run.wait(PATIENCE) == 1
