@@ -102,7 +102,7 @@ _picket_command() {
 
 _picket() {
     local program=$words[1]
-    local -a commands=(
+    local -a tools=(
         'run:run a command confined'
         'verify:probe the boundary from inside'
         'why:say whether a run would be allowed something'
@@ -130,7 +130,7 @@ _picket() {
     elif [[ $PREFIX == -* ]]; then
         compadd -- --help --version
     else
-        _describe command commands
+        _describe command tools
     fi
 }
 

@@ -163,6 +163,7 @@ def test_completion_offers_profiles_runs_and_values(world, complete):
         "picket why --allow example.com:443 ": {"read", "write", "connect"},
         "picket run --allow example.com:443 --scr": {"--scratch"},
         "picket run -q -- picket-un": {"picket-unwind"}, "picket run cat no": {"notes"}, "picket run cat --scr": set(),
+        "picket run picket-un": {"picket-unwind"}, "picket run --name x -- cat no": {"notes"},
     }
     assert complete(list(expected)) == expected
     assert not (world.workspace / "ran").exists()
