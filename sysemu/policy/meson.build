@@ -1,3 +1,3 @@
 sysemu_sources += files(
-  'git_guard.c', 'glob.c', 'policy.c', 'shield.c', 'shield_build.c', 'tracked.c',
+  'git_guard.c', 'glob.c', 'glob_index.c', 'policy.c', 'shield.c', 'shield_build.c', 'shield_patterns.c', 'tracked.c',
 )

@@ -18,7 +18,7 @@ static const char *relative(const struct shield *shield, const char *host)
 
 static bool user_lifts(const struct patterns *lifts, const char *path, bool directory)
 {
-    FOR_EACH(pattern, lifts->items, lifts->count)
+    for (const struct pattern *pattern = NULL; (pattern = patterns_next_match(lifts, path, pattern));)
         if (!pattern->builtin && glob_covers(&pattern->glob, path, directory))
             return true;
     return false;
@@ -26,7 +26,7 @@ static bool user_lifts(const struct patterns *lifts, const char *path, bool dire
 
 static bool default_lifts(const struct patterns *lifts, const char *path, bool directory)
 {
-    FOR_EACH(pattern, lifts->items, lifts->count)
+    for (const struct pattern *pattern = NULL; (pattern = patterns_next_match(lifts, path, pattern));)
         if (pattern->builtin && glob_matches(&pattern->glob, path, directory))
             return true;
     return false;
@@ -57,7 +57,7 @@ const struct pattern *shield_hiding(const struct shield *shield, const char *hos
     const struct pattern *by_default = NULL;
     const char *path = relative(shield, host);
 
-    FOR_EACH(pattern, shield->hide.items, path ? shield->hide.count : 0) {
+    for (const struct pattern *pattern = NULL; (pattern = patterns_next_match(&shield->hide, path, pattern));) {
         if (!pattern->builtin && glob_covers(&pattern->glob, path, directory))
             return pattern;
         if (pattern->builtin && !directory && glob_matches(&pattern->glob, path, false))
@@ -71,7 +71,7 @@ const struct pattern *shield_hiding(const struct shield *shield, const char *hos
 const struct pattern *shield_guarding(const struct shield *shield, const char *host, bool directory)
 {
     const char *path = relative(shield, host);
-    FOR_EACH(pattern, shield->guard.items, path ? shield->guard.count : 0)
+    for (const struct pattern *pattern = NULL; (pattern = patterns_next_match(&shield->guard, path, pattern));)
         if (glob_covers(&pattern->glob, path, directory) && !is_lifted(shield, pattern, path, directory))
             return pattern;
     return NULL;
@@ -81,7 +81,7 @@ const struct pattern *shield_guarding(const struct shield *shield, const char *h
 static const struct pattern *redirected_guard(const struct shield *shield, const char *host)
 {
     const char *path = relative(shield, host);
-    FOR_EACH(pattern, shield->guard.items, path ? shield->guard.count : 0)
+    for (const struct pattern *pattern = NULL; (pattern = patterns_next_begun(&shield->guard, path, pattern));)
         if (glob_passes_through(&pattern->glob, path) && !is_lifted(shield, pattern, path, true))
             return pattern;
     return NULL;
@@ -97,9 +97,9 @@ const char *shield_below_fence(const struct shield *shield, const struct fence *
 
 const struct fence *shield_hiding_fence(const struct shield *shield, const char *host)
 {
-    FOR_EACH(fence, shield->fences, shield->fence_count)
-        if (fence->kind == FENCE_HIDDEN && shield_below_fence(shield, fence, host))
-            return fence;
+    FOR_EACH(number, shield->hiding, shield->hiding_count)
+        if (shield_below_fence(shield, &shield->fences[*number], host))
+            return &shield->fences[*number];
     return NULL;
 }
 
@@ -113,7 +113,9 @@ bool shield_reaches(const struct shield *shield, const char *host)
 
 bool shield_may_hide(const struct shield *shield, const char *host)
 {
-    return shield_hiding(shield, host, false) || shield_hiding(shield, host, true) || shield_hiding_fence(shield, host);
+    bool has_candidate = patterns_next_match(&shield->hide, relative(shield, host), NULL);
+    return (has_candidate && (shield_hiding(shield, host, false) || shield_hiding(shield, host, true))) ||
+           shield_hiding_fence(shield, host);
 }
 
 enum cover shield_cover(struct shield *shield, const char *host, int fd, struct stat *status, struct denial *why)
@@ -190,14 +192,6 @@ int shield_check(struct shield *shield, const char *host, enum change change, mo
     return 0;
 }
 
-static bool all_agree(const struct patterns *list, const char *from, const char *to)
-{
-    FOR_EACH(pattern, list->items, list->count)
-        if (!glob_agrees_below(&pattern->glob, from, to))
-            return false;
-    return true;
-}
-
 static int check_moved_entry(const struct shield *shield, const char *from, const char *to, mode_t type,
                              struct denial *why)
 {
@@ -219,8 +213,8 @@ static int check_moved_tree(const struct shield *shield, int dir, const char *na
     const char *old = relative(shield, from->data), *new = relative(shield, to->data);
     if (!old && !new)
         return 0;
-    if (old && new &&all_agree(&shield->hide, old, new) && all_agree(&shield->unhide, old, new) &&
-        all_agree(&shield->guard, old, new) && all_agree(&shield->unguard, old, new))
+    if (old && new &&patterns_agree_below(&shield->hide, old, new) && patterns_agree_below(&shield->unhide, old, new) &&
+        patterns_agree_below(&shield->guard, old, new) && patterns_agree_below(&shield->unguard, old, new))
         return 0;
 
     AUTO_DIR DIR *listing = depth < MAX_MOVED_DEPTH ? open_listing(dir, name) : NULL;

@@ -8,8 +8,7 @@
 #include <sys/stat.h>
 
 #include "sysemu/base/file_set.h"
-#include "sysemu/policy/glob.h"
-#include "sysemu/policy/policy.h"
+#include "sysemu/policy/shield_patterns.h"
 
 /* A rule on one exact host path. Whatever its kind, no directory above it can be moved or replaced by a link. */
 enum fence_kind {
@@ -27,17 +26,6 @@ struct fence {
     struct denial why; /* with a flag, --unguard can lift it */
 };
 
-struct pattern {
-    struct glob glob;
-    struct denial why;
-    bool builtin;
-};
-
-struct patterns {
-    struct pattern *items;
-    size_t count;
-};
-
 struct shield {
     char *workspace;
     char *origin;          /* if that is a scratch copy, what it is a copy of, and where the guest sees it; else NULL */
@@ -46,7 +34,8 @@ struct shield {
     struct patterns hide, guard, unhide, unguard;
     struct fence *fences;
     size_t fence_count;
-    struct file_set own; /* what the run made itself, where that exempts it from a default */
+    size_t *hiding, hiding_count; /* the numbers of the FENCE_HIDDEN ones, which every look-up meets */
+    struct file_set own;          /* what the run made itself, where that exempts it from a default */
     pthread_mutex_t indexes_lock;
     struct map indexes; /* see tracked.c */
 };

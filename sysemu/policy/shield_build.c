@@ -29,6 +29,8 @@ static void add_fence(struct shield *shield, const char *path, enum fence_kind k
     FOR_EACH(fence, shield->fences, shield->fence_count)
         if (fence->kind == kind && fence->why.rule == why.rule && equal(fence->path, path))
             return;
+    if (kind == FENCE_HIDDEN)
+        *APPEND(shield->hiding, shield->hiding_count) = shield->fence_count;
     *APPEND(shield->fences, shield->fence_count) = (struct fence){copy_string(path), kind, why};
 }
 
@@ -49,7 +51,7 @@ static int add_pattern(struct shield *shield, struct patterns *list, const char 
     pattern.glob.fold = shield->fold;
     if (setting->builtin)
         pattern.why.flag = setting->key == KEY_HIDE ? "--unhide" : "--unguard";
-    *APPEND(list->items, list->count) = pattern;
+    patterns_add(list, pattern);
     return 0;
 }
 
@@ -158,22 +160,16 @@ void shield_relocate(struct shield *shield, const char *copy)
     add_fence(shield, shield->origin, FENCE_HIDDEN, (struct denial){"the run works on a scratch copy", NULL});
 }
 
-static void free_patterns(struct patterns *list)
-{
-    FOR_EACH(pattern, list->items, list->count)
-        glob_free(&pattern->glob);
-    free(list->items);
-}
-
 void shield_free(struct shield *shield)
 {
-    free_patterns(&shield->hide);
-    free_patterns(&shield->guard);
-    free_patterns(&shield->unhide);
-    free_patterns(&shield->unguard);
+    patterns_free(&shield->hide);
+    patterns_free(&shield->guard);
+    patterns_free(&shield->unhide);
+    patterns_free(&shield->unguard);
     FOR_EACH(fence, shield->fences, shield->fence_count)
         free(fence->path);
     free(shield->fences);
+    free(shield->hiding);
     file_set_clear(&shield->own);
     tracked_forget(shield);
     free(shield->workspace);

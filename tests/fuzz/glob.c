@@ -1,6 +1,7 @@
 /* The input is four lines: a pattern, two directories, and a path to put below each. */
 #include "sysemu/policy/glob.h"
 #include "sysemu/base/path.h"
+#include "sysemu/policy/glob_index.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { LONGEST_INPUT = 1024 }; /* the check of glob_covers() is quadratic */
@@ -25,6 +26,15 @@ static bool matches_here_or_above(const struct glob *glob, const char *path, boo
     return glob_matches(glob, path, directory);
 }
 
+static bool is_ruled_out(const struct glob *glob, size_t segments, const char *path)
+{
+    struct glob_index index = {0};
+    glob_index_add(&index, glob, segments);
+    bool ruled_out = glob_index_next(&index, path, 0) != 0;
+    glob_index_free(&index);
+    return ruled_out;
+}
+
 static void check(const struct glob *glob, const char *one, const char *other, const char *below)
 {
     AUTO_FREE char *first = path_from(one, below), *second = path_from(other, below);
@@ -33,6 +43,9 @@ static void check(const struct glob *glob, const char *one, const char *other, c
     REQUIRE(agrees == glob_agrees_below(glob, other, one));
     REQUIRE(glob_agrees_below(glob, one, one));
     REQUIRE(!glob_matches(glob, first, false) || glob_matches(glob, first, true));
+    REQUIRE(!glob_covers(glob, first, true) || !is_ruled_out(glob, SIZE_MAX, first));
+    REQUIRE(!glob_passes_through(glob, first) || !is_ruled_out(glob, 1, first));
+    REQUIRE(agrees || !is_ruled_out(glob, 1, one) || !is_ruled_out(glob, 1, other));
     for (int directory = 0; directory <= 1; directory++) {
         bool covered = glob_covers(glob, first, directory);
         REQUIRE(covered == matches_here_or_above(glob, first, directory));
