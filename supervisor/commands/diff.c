@@ -11,7 +11,10 @@ static const char usage[] =
     "\n"
     "Prints what a run changed in its workspace, as a patch that `git apply` takes. Files in .git are left out.\n"
     "\n"
-    "  --stat   one line for each file instead\n";
+    "  --stat   one line for each file instead\n"
+    "\n"
+    "Example:\n"
+    "  picket diff > changes.patch\n";
 
 /* A guest wrote these lines, so a terminal gets no control but their tabs and ends. */
 static void flush(struct patch *patch, bool to_terminal)

@@ -11,7 +11,10 @@ static const char undo_usage[] =
     "Puts back what a run changed in its workspace: all of it, or what is at and below each PATH.\n"
     "If one of those files has changed since, it names the file, changes nothing and exits with 1.\n"
     "\n"
-    "  --force   discard such later changes\n";
+    "  --force   discard such later changes\n"
+    "\n"
+    "Example:\n"
+    "  picket undo src/main.c docs\n";
 
 static const char apply_usage[] =
     "Usage: picket apply [--force] [RUN]\n"
@@ -19,7 +22,10 @@ static const char apply_usage[] =
     "Lands the changes of a run with --scratch in the workspace, and deletes its copy.\n"
     "If one of those files has changed there since, it names the file, changes nothing and exits with 1.\n"
     "\n"
-    "  --force   discard such changes\n";
+    "  --force   discard such changes\n"
+    "\n"
+    "Example:\n"
+    "  picket run --scratch --name format -- cargo fmt && picket apply format\n";
 
 enum { CONFLICT = 1 };
 

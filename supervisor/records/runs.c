@@ -81,6 +81,30 @@ const struct recorded_run *runs_find(const struct runs *runs, const struct user 
     return found;
 }
 
+/* Only the id is taken from such a log, since anyone may have written it. */
+static const struct recorded_run *find_by_log(const struct runs *runs, const char *path)
+{
+    AUTO_LOG struct log_reader log = {0};
+    struct error unused;
+    struct stat status;
+
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || log_open(&log, path, &unused) < 0 ||
+        log_next(&log, &unused) != LOG_EVENT || !event_is(log.event, "start"))
+        return NULL;
+    AUTO_FREE char *id = event_bytes(log.event, "run");
+    FOR_EACH(run, runs->items, runs->count)
+        if (equal(run->id, id))
+            return run;
+    return NULL;
+}
+
+const struct recorded_run *runs_choose(const struct runs *runs, const struct user *user, const char *word,
+                                       struct error *error)
+{
+    const struct recorded_run *run = runs_find(runs, user, word, error);
+    return run || !word ? run : find_by_log(runs, word);
+}
+
 /* A guest can make a file of any name in the workspace, so a bare word means a recorded run first. */
 char *runs_find_log(const struct user *user, const char *word, struct error *error)
 {

@@ -26,7 +26,11 @@ void runs_free(struct runs *runs);
 const struct recorded_run *runs_find(const struct runs *runs, const struct user *user, const char *word,
                                      struct error *error);
 
-/* The same, or the path of a log. Gives the log's path, for the caller to free; or NULL. */
+/* The same, or the run that a log at the path `word` is of. */
+const struct recorded_run *runs_choose(const struct runs *runs, const struct user *user, const char *word,
+                                       struct error *error);
+
+/* As runs_find(), or the path of any log. Gives the log's path, for the caller to free; or NULL. */
 char *runs_find_log(const struct user *user, const char *word, struct error *error);
 
 /* Whether a supervisor is still writing this log. */

@@ -46,6 +46,12 @@ bool holdings_await_apply(const struct user *user, const struct recorded_run *ru
            fstatat(home, JOURNAL_DIRECTORY "/" JOURNAL_FILE, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
+bool holdings_await_repeat(const struct user *user, const struct recorded_run *run)
+{
+    AUTO_CLOSE int home = holdings_open(user, run);
+    return home >= 0 && fstatat(home, JOURNAL_DIRECTORY "/" LANDING_MARK, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 static int64_t size_of(const struct user *user, uid_t uid, const char *id)
 {
     AUTO_CLOSE int home = open_home(user, uid, id);

@@ -4,11 +4,10 @@
 
 #include "supervisor/recovery/review.h"
 
-#define LANDING_MARK "landing" /* beside the journal, while one is unfinished */
-
 struct step {
     bool chosen;
     bool needed;
+    bool failed;
     mode_t now, then;
 };
 
@@ -33,6 +32,7 @@ bool landing_choose(struct landing *landing, const char *path);
 /* Changes nothing. Unless forced, it names and counts the paths where it would destroy something newer than the run. */
 int landing_plan(struct landing *landing, struct error *error);
 
+/* A path that cannot be changed is named, and does not stop the others. */
 int landing_carry_out(struct landing *landing, struct error *error);
 
 /* For the landing's own files: what a path is to become. */

@@ -1,6 +1,7 @@
 /* Deciding what a landing has to do, and whether it may. */
 #include "supervisor/recovery/landing.h"
 
+#include "supervisor/recovery/holdings.h"
 #include "supervisor/recovery/seal.h"
 
 struct landing landing_of(const struct review *review, bool force)
@@ -76,6 +77,18 @@ static bool is_expected(const struct landing *landing, const struct ledger_entry
            (version_alike(&original, now) || seal_stages_same(entry->before.path, &original, now));
 }
 
+/* Such a file has nothing to land but its time, which is not worth a later change. */
+static bool was_only_touched(const struct landing *landing, const struct ledger_entry *entry,
+                             const struct version *goal)
+{
+    AUTO_VERSION struct version original = VERSION_INIT;
+
+    if (!landing->applies || ledger_original(&landing->review->ledger, entry, &original) < 0)
+        return false;
+    original.status.st_mtim = goal->status.st_mtim;
+    return version_same(&original, goal);
+}
+
 /* An interrupted landing may have removed a file and not made its directory, or made that and not set its mode. */
 static bool is_half_done(const struct landing *landing, const struct ledger_entry *entry, const struct step *step)
 {
@@ -112,14 +125,14 @@ static int plan_step(struct landing *landing, const struct ledger_entry *entry, 
         result = tree_version(&landing->workspace, path, &now);
     if (result < 0)
         return result;
-    *step = (struct step){true, false, now.status.st_mode, goal.status.st_mode};
+    *step = (struct step){.chosen = true, .now = now.status.st_mode, .then = goal.status.st_mode};
     if (!landing->applies && !ledger_is_intact(entry, &goal))
         conflict(landing, path, "its old content has been changed since, by another of its names");
     if (landing->applies ? version_same(&goal, &now) : ledger_is_original(entry, &goal, &now))
         return 0;
     if (!is_expected(landing, entry, &now) && !version_alike(&goal, &now) && !seal_stages_same(path, &goal, &now) &&
         !is_half_done(landing, entry, step)) {
-        if (refreshed)
+        if (refreshed || was_only_touched(landing, entry, &goal))
             return 0;
         conflict(landing, path, landing->applies ? "changed since it was copied" : "changed since the run");
     }
@@ -138,7 +151,7 @@ int landing_plan(struct landing *landing, struct error *error)
         int result = step->chosen ? plan_step(landing, &ledger->entries[i], step) : 0;
         if (result < 0)
             return FAIL(error, "cannot read %s, or what is kept of it: %s; nothing was changed",
-                        ledger->entries[i].before.path, strerror(-result));
+                        ledger->entries[i].before.path, result == -EBADMSG ? "that is damaged" : strerror(-result));
     }
     return 0;
 }

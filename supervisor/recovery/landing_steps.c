@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "supervisor/recovery/holdings.h"
 #include "sysemu/base/path.h"
 
 typedef int pass(struct landing *landing, const struct ledger_entry *entry, const struct step *step);
@@ -94,18 +95,23 @@ static int finish_directory(struct landing *landing, const struct ledger_entry *
     return result < 0 ? result : version_dress_directory(&goal, location);
 }
 
-static int run_pass(struct landing *landing, pass *take, bool deepest_first, struct error *error)
+/* Returns how many more steps have failed. */
+static size_t run_pass(struct landing *landing, pass *take, bool deepest_first)
 {
     const struct ledger *ledger = &landing->review->ledger;
+    size_t failures = 0;
 
     for (size_t n = 0; n < ledger->count; n++) {
         size_t i = deepest_first ? ledger->count - 1 - n : n;
-        int result = take(landing, &ledger->entries[i], &landing->steps[i]);
-        if (result < 0)
-            return FAIL(error, "cannot change %s: %s; once that is put right, the same command does the rest",
-                        ledger->entries[i].before.path, strerror(-result));
+        struct step *step = &landing->steps[i];
+        int result = step->failed ? 0 : take(landing, &ledger->entries[i], step);
+        if (result == 0)
+            continue;
+        review_tell(ledger->entries[i].before.path, strerror(-result));
+        step->failed = true;
+        failures++;
     }
-    return 0;
+    return failures;
 }
 
 int landing_carry_out(struct landing *landing, struct error *error)
@@ -114,14 +120,18 @@ int landing_carry_out(struct landing *landing, struct error *error)
 
     if (!landing->review->ledger.count)
         return 0;
-    if (!landing->resumes && mknodat(dir, LANDING_MARK, S_IFREG | 0600, 0) < 0)
+    /* A full disk is no reason to refuse: without the mark, a repeat may only need --force. */
+    if (!landing->resumes && mknodat(dir, LANDING_MARK, S_IFREG | 0600, 0) < 0 && errno != ENOSPC && errno != EDQUOT)
         return FAIL(error, "cannot write beside the journal: %s; nothing was changed", strerror(errno));
     tree_close(&landing->workspace);
     landing->workspace.needs = S_IRWXU;
-    if (run_pass(landing, clear, true, error) < 0 || run_pass(landing, put, false, error) < 0 ||
-        run_pass(landing, finish_directory, true, error) < 0)
-        return -1;
+    size_t failures = run_pass(landing, clear, true);
+    failures += run_pass(landing, put, false);
+    failures += run_pass(landing, finish_directory, true);
     tree_close(&landing->workspace);
+    if (failures)
+        return FAIL(error, "cannot change %s; once that is put right, the same command does the rest",
+                    failures == 1 ? "that path" : "those paths");
     if (!landing->partial || !landing->resumes)
         unlinkat(dir, LANDING_MARK, 0);
     return 0;

@@ -36,6 +36,11 @@ static bool add_before(struct ledger *ledger, const struct record *record)
 
 static bool add_after(struct ledger *ledger, const struct record *record)
 {
+    if (ledger->ended)
+        return false;
+    ledger->ended = record->head.kind == OUTCOME_LAST;
+    if (ledger->ended)
+        return record->head.where == ledger->journal.length;
     struct ledger_entry *entry = ledger_find(ledger, record->path, strlen(record->path));
     if (entry)
         entry->after = *record;
@@ -54,7 +59,9 @@ static int read_records(struct ledger *ledger, const struct mapping *file,
         if (length == 0 && file == &ledger->journal)
             break;
         if (length <= 0 || !add(ledger, &record))
-            return FAIL(error, "its journal%s is damaged at byte %zu", file == &ledger->end ? "'s end" : "", at);
+            return file == &ledger->journal
+                       ? FAIL(error, "its journal is damaged at byte %zu", at)
+                       : FAIL(error, "its journal is damaged: its end does not fit, at byte %zu", at);
         at += length;
     }
     return 0;
@@ -63,6 +70,14 @@ static int read_records(struct ledger *ledger, const struct mapping *file,
 static int by_path(const void *left, const void *right)
 {
     return strcmp(((const struct ledger_entry *)left)->before.path, ((const struct ledger_entry *)right)->before.path);
+}
+
+/* Both files may have lost whole records, and a deleted file would then silently stay deleted. */
+static int read_end(struct ledger *ledger, struct error *error)
+{
+    if (read_records(ledger, &ledger->end, add_after, error) < 0)
+        return -1;
+    return ledger->ended || !ledger->end.length ? 0 : FAIL(error, "its journal is damaged: its end is cut short");
 }
 
 int ledger_open(struct ledger *ledger, int home, struct error *error)
@@ -79,23 +94,27 @@ int ledger_open(struct ledger *ledger, int home, struct error *error)
         return -1;
     if (ledger->count)
         qsort(ledger->entries, ledger->count, sizeof *ledger->entries, by_path);
-    return ledger_read_end(ledger, error);
-}
-
-int ledger_read_end(struct ledger *ledger, struct error *error)
-{
-    int result = map_file(ledger->dir, END_FILE, &ledger->end, &(struct stat){0});
+    result = map_file(ledger->dir, END_FILE, &ledger->end, &status);
     if (result < 0)
         return result == -ENOENT ? 0 : FAIL(error, "cannot read its journal's end: %s", strerror(-result));
-    return read_records(ledger, &ledger->end, add_after, error);
+    return read_end(ledger, error);
+}
+
+int ledger_take_end(struct ledger *ledger, struct text *end, struct error *error)
+{
+    ledger->new_end = *end;
+    ledger->end = (struct mapping){end->data, end->length};
+    *end = (struct text){0};
+    return read_end(ledger, error);
 }
 
 void ledger_close(struct ledger *ledger)
 {
     const struct mapping files[] = {ledger->journal, ledger->end};
     FOR_EACH(file, files, ARRAY_LEN(files))
-        if (file->bytes)
+        if (file->bytes && file->bytes != ledger->new_end.data)
             munmap((void *)file->bytes, file->length);
+    text_free(&ledger->new_end);
     close_fd(&ledger->dir);
     free(ledger->entries);
     *ledger = LEDGER_INIT;
@@ -119,6 +138,8 @@ int ledger_original(const struct ledger *ledger, const struct ledger_entry *entr
         int result = saved < 0 ? saved : version_of(saved, version);
         if (result < 0 || head->kind == SOURCE_LINK)
             return result;
+        if (version->status.st_size != head->size)
+            return -EBADMSG;
     } else {
         version->in_memory = true;
         if (head->kind == SOURCE_INLINE)

@@ -12,6 +12,7 @@ enum outcome {
     OUTCOME_UNCHANGED,
     OUTCOME_REFRESHED, /* git's index, with the same staged */
     OUTCOME_UNKNOWN,   /* the run was killed, and the file changed before anything had looked at it */
+    OUTCOME_LAST,      /* of no path: it closes the file, and its `where` is the journal's length */
 };
 
 struct ledger_entry {
@@ -26,6 +27,8 @@ struct mapping {
 struct ledger {
     int dir; /* negative if there is no journal */
     struct mapping journal, end;
+    struct text new_end; /* if the end has just been made, `end` is this */
+    bool ended;
     struct timespec last_pulse;
     struct ledger_entry *entries; /* by path, so a directory comes before what is in it */
     size_t count;
@@ -38,12 +41,13 @@ struct ledger {
 int ledger_open(struct ledger *ledger, int home, struct error *error);
 void ledger_close(struct ledger *ledger);
 
-int ledger_read_end(struct ledger *ledger, struct error *error);
+/* For one that has no end yet. It takes the bytes over. */
+int ledger_take_end(struct ledger *ledger, struct text *end, struct error *error);
 
 /* By the first `length` bytes of `path`; or NULL. */
 struct ledger_entry *ledger_find(const struct ledger *ledger, const char *path, size_t length);
 
-/* What the path was before the run. */
+/* What the path was before the run. A saved copy of the wrong size is EBADMSG. */
 int ledger_original(const struct ledger *ledger, const struct ledger_entry *entry, struct version *version);
 
 /* Whether `now` is that `original`. Of a file with other names, a copy will not do. */

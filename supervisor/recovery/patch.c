@@ -12,6 +12,7 @@ enum { LARGEST_FILE = 256 << 20 };
 
 struct side {
     mode_t mode; /* git's, or 0 if the file is absent */
+    off_t size;
     struct text bytes;
 };
 
@@ -103,7 +104,7 @@ static void add_tally(struct text *out, const char *path, const struct side *old
     text_add(out, " ");
     escape_terminal(out, path);
     if (hunks->binary)
-        text_format(out, " | binary, %zu -> %zu bytes", old->bytes.length, new->bytes.length);
+        text_format(out, " | binary, %lld -> %lld bytes", (long long)old->size, (long long)new->size);
     else
         text_format(out, " | +%zu -%zu", hunks->added, hunks->removed);
     if (!old->mode || !new->mode)
@@ -129,8 +130,6 @@ static int add_change(struct patch *patch, const char *path, const struct side *
 
 static int read_side(struct side *side, const struct version *version, struct error *error)
 {
-    if (side->mode && version->status.st_size > LARGEST_FILE)
-        return FAIL(error, "left out, since it is over %d MiB", LARGEST_FILE >> 20);
     int result = side->mode ? version_read(version, LARGEST_FILE, &side->bytes) : 0;
     return result < 0 ? FAIL(error, "left out: %s", strerror(-result)) : 0;
 }
@@ -144,6 +143,15 @@ int patch_add(struct patch *patch, const char *path, const struct version *old, 
 
     if (before.mode == after.mode && (!before.mode || version_same_content(old, new)))
         return 0;
+    before.size = before.mode ? old->status.st_size : 0;
+    after.size = after.mode ? new->status.st_size : 0;
+    if (before.size > LARGEST_FILE || after.size > LARGEST_FILE) {
+        if (!patch->tally_only)
+            return FAIL(error, "left out, since it is over %d MiB", LARGEST_FILE >> 20);
+        add_tally(&patch->text, path, &before, &after, &(struct hunks){.binary = true});
+        patch->files++;
+        return 0;
+    }
     if (read_side(&before, old, error) < 0 || read_side(&after, new, error) < 0)
         return -1;
     patch->files++;

@@ -30,6 +30,7 @@ int recovery_prepare(struct recovery *recovery, struct sandbox *sandbox, const s
 
     sandbox->journal = &recovery->journal;
     recovery->journal.shield = &sandbox->shield;
+    recovery->journal.lull = (struct lull){&sandbox->members, &sandbox->names};
     /* The journal is also what tells `picket apply` what has changed. */
     if (!request->scratch && policy_value(request->policy, KEY_UNDO) && !policy_is_on(request->policy, KEY_UNDO))
         return 0;
@@ -61,6 +62,14 @@ const char *recovery_advice(const struct recovery *recovery)
     return recovery->journal.paths.count ? recovery->advice : "";
 }
 
+static bool has_work_to_apply(const struct ledger *ledger)
+{
+    FOR_EACH(entry, ledger->entries, ledger->count)
+        if (has_changed(entry) && entry->after.head.kind != OUTCOME_REFRESHED)
+            return true;
+    return false;
+}
+
 int recovery_finish(struct recovery *recovery, struct error *error)
 {
     struct journal *journal = &recovery->journal;
@@ -73,7 +82,12 @@ int recovery_finish(struct recovery *recovery, struct error *error)
     AUTO_CLOSE int root = open_real_directory(journal->shield->workspace);
     if (root < 0)
         return FAIL(error, "cannot note what the run left in %s: %s", journal->shield->workspace, strerror(-root));
-    return ledger_open(&ledger, journal->home, error) < 0 ? -1 : seal_write(&ledger, root, false, error);
+    if (ledger_open(&ledger, journal->home, error) < 0 || seal_make(&ledger, root, false, error) < 0)
+        return -1;
+    /* Retention spares a copy that has a journal, and `git status` alone makes one. */
+    bool idle_copy = journal->shield->origin && !has_work_to_apply(&ledger);
+    int result = idle_copy ? holdings_remove_journal(journal->home) : seal_write(&ledger);
+    return result < 0 ? FAIL(error, "cannot write the journal's end: %s", strerror(-result)) : 0;
 }
 
 void recovery_free(struct recovery *recovery)

@@ -42,16 +42,16 @@ static void sweep(const struct user *user, struct limits limits, int64_t began_u
         const struct recorded_run *run = &runs.items[i];
         struct stat log;
         if (run->started >= began_us || stat(run->log, &log) < 0 || log_is_live(run->log) ||
-            holdings_await_apply(user, run))
+            holdings_await_apply(user, run) || holdings_await_repeat(user, run))
             continue;
         int64_t age_ms = began_us / 1000 - (log.st_mtim.tv_sec * 1000 + log.st_mtim.tv_nsec / 1000000);
         if (!run->started && age_ms < SWEEP_EVERY_S * 1000) /* it may be about to lock its log */
             continue;
         bool fits = ++count <= limits.runs && age_ms <= limits.age_ms;
-        if (fits && size <= limits.size)
-            size += holdings_size(user, run);
+        int64_t own = fits && size <= limits.size ? holdings_size(user, run) : 0;
+        size += own > limits.size ? 0 : own; /* one that is too large by itself takes no others with it */
         /* However much the last run changed, the next does not take its undo away. */
-        if (!fits || (size > limits.size && count > 2))
+        if (!fits || ((size > limits.size || own > limits.size) && count > 2))
             holdings_remove(user, run, &unused);
     }
 }
@@ -65,6 +65,8 @@ static _Noreturn void become_sweeper(const struct user *user, struct limits limi
     dup2(lock, LOCK_FD);
     close_from(LOCK_FD + 1);
     setsid();
+    if (chdir("/") < 0) /* the workspace may be about to be unmounted */
+        _exit(1);
     setpriority(PRIO_PROCESS, 0, NICENESS);
     sweep(user, limits, began_us);
     _exit(0);

@@ -1,8 +1,8 @@
 #include "supervisor/recovery/review.h"
 
+#include <stdio.h>
 #include <sys/resource.h>
 
-#include "supervisor/records/log_reader.h"
 #include "supervisor/recovery/holdings.h"
 #include "supervisor/recovery/seal.h"
 #include "supervisor/setup/identity.h"
@@ -22,24 +22,9 @@ int review_begin(struct review *review, struct error *error)
     return 0;
 }
 
-/* Only the id is taken from such a log, since anyone may have written it. */
-static const struct recorded_run *find_by_log(const struct review *review, const char *path)
-{
-    AUTO_LOG struct log_reader log = {0};
-    struct error unused;
-    struct stat status;
-
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || log_open(&log, path, &unused) < 0 ||
-        log_next(&log, &unused) != LOG_EVENT || !event_is(log.event, "start"))
-        return NULL;
-    return runs_find(&review->runs, &review->user, event_string(log.event, "run"), &unused);
-}
-
 int review_choose(struct review *review, const char *word, struct error *error)
 {
-    review->run = runs_find(&review->runs, &review->user, word, error);
-    if (!review->run && word)
-        review->run = find_by_log(review, word);
+    review->run = runs_choose(&review->runs, &review->user, word, error);
     return review->run ? 0 : -1;
 }
 
@@ -72,9 +57,12 @@ static int open_journal(struct review *review, struct error *error)
         return FAIL(error, "it kept no journal, because of --no-undo or records.undo");
     if (ledger_open(ledger, review->home, error) < 0)
         return -1;
-    if (review->live || ledger->dir < 0 || ledger->end.length)
+    if (review->live || ledger->dir < 0 || ledger->ended)
         return 0;
-    return seal_write(ledger, review_root(review), !review->scratch, error) < 0 ? -1 : ledger_read_end(ledger, error);
+    if (seal_make(ledger, review_root(review), !review->scratch, error) < 0)
+        return -1;
+    seal_write(ledger); /* a run that filled the disk is one to undo */
+    return 0;
 }
 
 int review_open(struct review *review, struct error *error)

@@ -3,8 +3,11 @@
 
 #include "supervisor/recovery/ledger.h"
 
-/* Writes the ledger's end from the tree at `root`. With `killed`, others may have changed that tree since the run. */
-int seal_write(const struct ledger *ledger, int root, bool killed, struct error *error);
+/* Gives the ledger its end, from the tree at `root`. With `killed`, others may have changed that tree since the run. */
+int seal_make(struct ledger *ledger, int root, bool killed, struct error *error);
+
+/* Keeps that end on disk. Without it, the run will be taken for one that was killed. */
+int seal_write(const struct ledger *ledger);
 
 /* Whether `now` is what the run left. */
 bool seal_matches(const struct ledger_entry *entry, const struct version *now);

@@ -7,6 +7,7 @@
 
 #define JOURNAL_DIRECTORY "undo" /* in the run's own */
 #define JOURNAL_FILE "journal"
+#define LULL_FILE "lull"
 #define JOURNAL_MAGIC "picket journal "
 #define JOURNAL_HEADER JOURNAL_MAGIC "1\n"
 

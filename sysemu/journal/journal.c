@@ -3,6 +3,7 @@
 #include "sysemu/journal/moves.h"
 #include "sysemu/journal/save.h"
 #include "sysemu/journal/sharing.h"
+#include "sysemu/journal/turn.h"
 
 void journal_end(struct journal *journal)
 {
@@ -17,6 +18,8 @@ void journal_end(struct journal *journal)
 int journal_before_launch(struct journal *journal)
 {
     int result = 0;
+
+    turn_begin(journal, NULL);
     for (int fd = 0; result == 0 && fd <= STDERR_FILENO; fd++) {
         AUTO_TEXT struct text host = {0};
         struct stat status, named;
@@ -27,6 +30,7 @@ int journal_before_launch(struct journal *journal)
             same_file(&named, &status))
             result = save_host(journal, host.data, -1, fd, STAYS);
     }
+    turn_end(journal);
     return result;
 }
 
@@ -40,40 +44,57 @@ static bool has_other_names(const struct place *place)
     return place->exists && !S_ISDIR(place->status.st_mode) && place->status.st_nlink > 1;
 }
 
+/* By another name, a file of the workspace can be changed from outside it. */
+static bool concerns(const struct journal *journal, const struct place *place)
+{
+    return has_other_names(place) || save_covers(journal, place->host.data);
+}
+
 int journal_before_change(struct journal *journal, const struct place *place, enum change change)
 {
-    if (!is_on_disk(place) ||
-        (change != CHANGE_MODIFY && !has_other_names(place) && !save_covers(journal, place->host.data)))
+    bool concerned = is_on_disk(place) && concerns(journal, place);
+
+    if (!concerned && (change != CHANGE_MODIFY || !is_on_disk(place)))
         return 0;
-    pthread_mutex_lock(&journal->lock);
+    turn_begin(journal, place);
     if (change != CHANGE_MODIFY && has_other_names(place))
         sharing_note_removal(journal, place);
-    int result =
-        change == CHANGE_MODIFY ? sharing_before_change(journal, place) : save_place(journal, place, IS_REMOVED);
-    pthread_mutex_unlock(&journal->lock);
+    int result = concerned ? lull_end(journal) : 0;
+    if (result == 0)
+        result =
+            change == CHANGE_MODIFY ? sharing_before_change(journal, place) : save_place(journal, place, IS_REMOVED);
+    turn_end(journal);
     return result;
 }
 
 int journal_before_link(struct journal *journal, const struct place *place)
 {
-    pthread_mutex_lock(&journal->lock);
-    int result = is_on_disk(place) ? sharing_before_link(journal, place) : 0;
-    pthread_mutex_unlock(&journal->lock);
+    if (!is_on_disk(place))
+        return 0;
+    turn_begin(journal, place);
+    int result = concerns(journal, place) ? lull_end(journal) : 0;
+    if (result == 0)
+        result = sharing_before_link(journal, place);
+    turn_end(journal);
     return result;
 }
 
 int journal_before_move(struct journal *journal, const struct place *from, const struct place *to, bool exchange)
 {
-    pthread_mutex_lock(&journal->lock);
-    int result = moves_save(journal, from, to, exchange);
-    pthread_mutex_unlock(&journal->lock);
+    if (!concerns(journal, from) && !concerns(journal, to))
+        return 0;
+    turn_begin(journal, NULL);
+    int result = lull_end(journal);
+    if (result == 0)
+        result = moves_save(journal, from, to, exchange);
+    turn_end(journal);
     return result;
 }
 
 int journal_spare_name(struct journal *journal, const struct place *place, struct spare_name *name)
 {
-    pthread_mutex_lock(&journal->lock);
+    turn_begin(journal, NULL);
     int result = save_spare_name(journal, place, name);
-    pthread_mutex_unlock(&journal->lock);
+    turn_end(journal);
     return result;
 }

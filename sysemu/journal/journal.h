@@ -6,6 +6,7 @@
  * The caller holds the names lock. A failure is a negative errno, and the change must then not be made. */
 #pragma once
 
+#include "sysemu/journal/lull.h"
 #include "sysemu/journal/pulse.h"
 #include "sysemu/view/place.h"
 
@@ -13,7 +14,9 @@ struct journal {
     int home; /* the run's directory; or -1, and then nothing is saved, but hard links are still unshared */
     const struct shield *shield;
 
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* see turn.h */
+    pthread_cond_t resumed;
+    struct pause *pauses;
     int dir, file; /* made for the first record */
     off_t length;
     uint64_t last_content;
@@ -21,6 +24,7 @@ struct journal {
     struct map contents; /* from a hash and a size to where such content is */
     struct map inodes;   /* see sharing.h */
     struct pulse pulse;
+    struct lull lull;
 };
 
 #define JOURNAL_INIT ((struct journal){.home = -1, .dir = -1, .file = -1})

@@ -15,17 +15,18 @@ static void *beat(void *argument)
     do {
         futimens(pulse->fd, NULL);
         int64_t at = now_ms() + PULSE_MS;
+        pulse->on_beat(pulse->argument);
         next = (struct timespec){at / 1000, at % 1000 * 1000000};
     } while (sem_clockwait(&pulse->stop, CLOCK_MONOTONIC, &next) < 0);
     return NULL;
 }
 
-void pulse_start(struct pulse *pulse, int fd)
+void pulse_start(struct pulse *pulse, int fd, void (*on_beat)(void *), void *argument)
 {
     pthread_attr_t attributes;
     sigset_t all, before;
 
-    pulse->fd = fd;
+    *pulse = (struct pulse){.fd = fd, .on_beat = on_beat, .argument = argument};
     sem_init(&pulse->stop, 0, 0);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);

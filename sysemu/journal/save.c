@@ -10,6 +10,7 @@
 #include "sysemu/journal/format.h"
 #include "sysemu/journal/sharing.h"
 #include "sysemu/journal/tree.h"
+#include "sysemu/journal/turn.h"
 
 /* Appending a small file costs less than a link, and leaves its link count and its watchers alone. A file that moves
  * lives on and may be edited after the run, so a copy is worth more. */
@@ -56,14 +57,16 @@ static int begin(struct journal *journal)
         journal->file = openat(journal->dir, JOURNAL_FILE, O_RDWR | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
     int result = journal->file < 0 ? or_errno(-1) : append(journal, JOURNAL_HEADER, strlen(JOURNAL_HEADER));
     if (result == 0)
-        pulse_start(&journal->pulse, journal->file);
+        pulse_start(&journal->pulse, journal->file, lull_on_beat, journal);
     return result;
 }
 
+/* The offset may be that of a record which could not be written. */
 static bool is_inline_at(const struct journal *journal, uint64_t offset, const struct text *bytes)
 {
     AUTO_FREE char *saved = allocate(bytes->length);
-    return pread(journal->file, saved, bytes->length, offset) == (ssize_t)bytes->length &&
+    return offset <= (uint64_t)journal->length &&
+           pread(journal->file, saved, bytes->length, offset) == (ssize_t)bytes->length &&
            memcmp(saved, text_string(bytes), bytes->length) == 0;
 }
 
@@ -74,44 +77,67 @@ static bool is_copied_as(const struct journal *journal, uint64_t number, const s
     return tree_version(&tree, content_name(number).string, &saved) == 0 && version_same_content(&saved, version);
 }
 
-static int copy_out(struct journal *journal, const struct version *version, uint64_t *number)
+/* The size becomes the copy's, since a process outside the run may be writing the file. */
+static int copy_out(int dir, const struct version *version, struct record_head *head)
 {
-    *number = ++journal->last_content;
-    struct content_name name = content_name(*number);
-    AUTO_CLOSE int fd = or_errno(openat(journal->dir, name.string, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    struct content_name name = content_name(head->where);
+    struct stat copy = {0};
+
+    AUTO_CLOSE int fd = or_errno(openat(dir, name.string, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     int result = fd < 0 ? fd : version_copy_content(version, fd);
+    if (result == 0)
+        result = or_errno(fstat(fd, &copy));
     if (result < 0)
-        unlinkat(journal->dir, name.string, 0);
+        unlinkat(dir, name.string, 0);
+    head->size = copy.st_size;
     return result;
+}
+
+static int save_large(struct journal *journal, const struct version *version, uint64_t alike, struct record_head *head)
+{
+    struct pause pause;
+    int result = 0;
+
+    head->kind = SOURCE_COPY;
+    head->where = ++journal->last_content;
+    turn_pause(journal, &pause, &version->status);
+    if (alike && is_copied_as(journal, alike, version))
+        head->where = alike;
+    else
+        result = copy_out(journal->dir, version, head);
+    turn_resume(journal, &pause);
+    return result;
+}
+
+static void save_small(const struct journal *journal, const struct text *bytes, uint64_t alike, struct record *record)
+{
+    struct record_head *head = &record->head;
+
+    head->kind = SOURCE_INLINE;
+    head->size = bytes->length;
+    head->where = alike;
+    if (alike && is_inline_at(journal, alike, bytes))
+        return;
+    head->where = journal->length + sizeof *head + head->path_length + head->attributes_length;
+    head->data_length = bytes->length;
+    record->data = bytes->data;
 }
 
 /* Equal content is kept once. The hash only names a candidate. `bytes` come to hold what the record points at. */
 static int save_content(struct journal *journal, const struct version *version, struct record *record,
                         struct text *bytes)
 {
-    struct record_head *head = &record->head;
-    bool small = head->size <= INLINE_LIMIT;
-
     int result = version_read(version, INLINE_LIMIT, bytes);
     if (result < 0)
         return result;
-    head->kind = small ? SOURCE_INLINE : SOURCE_COPY;
-    head->size = small ? (int64_t)bytes->length : head->size;
-    struct content_key key = {XXH3_64bits(text_string(bytes), bytes->length), head->size};
-    head->where = (uintptr_t)map_get(&journal->contents, &key, sizeof key);
-    if (head->where &&
-        (small ? is_inline_at(journal, head->where, bytes) : is_copied_as(journal, head->where, version)))
-        return 0;
-
-    if (small) {
-        head->where = journal->length + sizeof *head + head->path_length + head->attributes_length;
-        head->data_length = bytes->length;
-        record->data = bytes->data;
-    } else {
-        result = copy_out(journal, version, &head->where);
-    }
-    if (result == 0)
-        map_put(&journal->contents, &key, sizeof key, (void *)(uintptr_t)head->where);
+    struct content_key key = {XXH3_64bits(text_string(bytes), bytes->length), record->head.size};
+    uint64_t alike = (uintptr_t)map_get(&journal->contents, &key, sizeof key);
+    if (record->head.size <= INLINE_LIMIT)
+        save_small(journal, bytes, alike, record);
+    else
+        result = save_large(journal, version, alike, &record->head);
+    if (result == 0 && record->head.where != alike)
+        map_put(&journal->contents, &key, sizeof key, (void *)(uintptr_t)record->head.where);
     return result;
 }
 
@@ -143,7 +169,8 @@ int save_path(struct journal *journal, const char *path, int location, enum pros
         record.head.kind = SOURCE_LINK;
     else if (S_ISREG(record.head.mode) || S_ISLNK(record.head.mode))
         result = save_content(journal, &version, &record, &bytes);
-    if (result < 0)
+    /* During a long copy, the path may have been given another file from outside, and that been saved. */
+    if (result < 0 || (record.head.kind == SOURCE_COPY && has_record(journal, path, strlen(path), false)))
         return result;
     record_encode(&record, &encoded);
     result = append(journal, encoded.data, encoded.length);

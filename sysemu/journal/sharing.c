@@ -6,6 +6,7 @@
 #include "sysemu/journal/format.h"
 #include "sysemu/journal/save.h"
 #include "sysemu/journal/tree.h"
+#include "sysemu/journal/turn.h"
 
 enum sharing { SOLE, OWN, FOREIGN };
 
@@ -70,13 +71,17 @@ void sharing_note_own(struct journal *journal, int location)
         inode->sharing = OWN;
 }
 
-static int replace_with_copy(int location, int dir, const char *spare, const char *name)
+static int replace_with_copy(struct journal *journal, int location, int dir, const char *spare, const char *name)
 {
     AUTO_VERSION struct version version = VERSION_INIT;
+    struct pause pause;
 
     int result = version_of(location, &version);
-    if (result == 0)
-        result = version_make(&version, dir, spare);
+    if (result < 0)
+        return result;
+    turn_pause(journal, &pause, &version.status);
+    result = version_make(&version, dir, spare);
+    turn_resume(journal, &pause);
     if (result == 0 && (result = or_errno(renameat(dir, spare, dir, name))) < 0)
         unlinkat(dir, spare, 0);
     return result;
@@ -92,6 +97,7 @@ static int redirect(const struct place *place, int copy)
 
 static int unshare_name(struct journal *journal, const struct place *place, int parent, const char *name)
 {
+    AUTO_TREE struct tree unlocked = tree_at(parent, S_IRWXU); /* a file in a read-only directory can be changed */
     struct spare_name spare;
 
     int result = save_place(journal, place, IS_REMOVED);
@@ -100,7 +106,8 @@ static int unshare_name(struct journal *journal, const struct place *place, int 
     if (result < 0)
         return result;
     sharing_note_removal(journal, place);
-    result = replace_with_copy(place->fd, parent, spare.string, name);
+    tree_visit(&unlocked, "");
+    result = replace_with_copy(journal, place->fd, parent, spare.string, name);
     AUTO_CLOSE int copy = result < 0 ? result : or_errno(openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
     struct inode *inode = copy < 0 ? NULL : add_inode(journal, copy, false);
     if (inode)
@@ -128,7 +135,9 @@ static int unshare_place(struct journal *journal, const struct place *place, con
 static int save_in_place(struct journal *journal, const struct place *place, struct inode *inode)
 {
     if (inode && inode->kept) {
-        int result = replace_with_copy(place->fd, journal->dir, "spare", content_name(inode->kept).string);
+        struct content_name name = content_name(inode->kept);
+        AUTO_FREE char *spare = format_string("spare-%s", name.string);
+        int result = replace_with_copy(journal, place->fd, journal->dir, spare, name.string);
         if (result < 0)
             return result;
         inode->kept = 0;

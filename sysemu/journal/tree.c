@@ -19,15 +19,23 @@ void tree_close(struct tree *tree)
     *tree = tree_at(tree->root, tree->needs);
 }
 
+static void unlock(struct level *level, mode_t needs)
+{
+    struct stat status;
+
+    if (!(needs & ~level->asked))
+        return;
+    level->asked |= needs;
+    if (fstat(level->fd, &status) == 0 && ~status.st_mode & needs && status.st_uid == geteuid() &&
+        chmod(fd_path(level->fd).string, status.st_mode | needs) == 0 && !level->mode)
+        level->mode = status.st_mode;
+}
+
 static int descend(struct tree *tree, int fd, size_t end)
 {
-    struct stat status = {0};
-
     if (fd < 0)
         return errno == ENOTDIR || errno == ELOOP ? -ENOENT : or_errno(fd);
-    bool unlocked = tree->needs && fstat(fd, &status) == 0 && ~status.st_mode & tree->needs &&
-                    status.st_uid == geteuid() && chmod(fd_path(fd).string, status.st_mode | tree->needs) == 0;
-    *APPEND(tree->levels, tree->depth) = (struct level){fd, end, unlocked ? status.st_mode : 0};
+    *APPEND(tree->levels, tree->depth) = (struct level){fd, end};
     return 0;
 }
 
@@ -37,7 +45,7 @@ static bool leads_to(const struct tree *tree, const char *path, size_t length)
     return end <= length && (end == length || path[end] == '/') && memcmp(text_string(&tree->path), path, end) == 0;
 }
 
-static int enter(struct tree *tree, const char *path, size_t length)
+static int enter(struct tree *tree, const char *path, size_t length, mode_t at_most)
 {
     while (tree->depth > 1 && !leads_to(tree, path, length))
         leave(tree);
@@ -46,9 +54,10 @@ static int enter(struct tree *tree, const char *path, size_t length)
 
     int result = tree->depth ? 0 : descend(tree, fcntl(tree->root, F_DUPFD_CLOEXEC, 0), 0);
     while (result == 0) {
-        const struct level *top = &tree->levels[tree->depth - 1];
+        struct level *top = &tree->levels[tree->depth - 1];
         const char *next = text_string(&tree->path) + top->end;
         size_t span = path_next(&next);
+        unlock(top, tree->needs & (span ? S_IXUSR : at_most));
         if (!span)
             return top->fd;
         AUTO_FREE char *name = copy_bytes(next, span);
@@ -66,12 +75,12 @@ size_t tree_parent_length(const char *path)
 
 int tree_visit(struct tree *tree, const char *path)
 {
-    return enter(tree, path, strlen(path));
+    return enter(tree, path, strlen(path), S_IRWXU);
 }
 
 int tree_visit_parent(struct tree *tree, const char *path)
 {
-    return enter(tree, path, tree_parent_length(path));
+    return enter(tree, path, tree_parent_length(path), S_IRWXU);
 }
 
 int tree_locate(struct tree *tree, const char *path)
@@ -80,7 +89,7 @@ int tree_locate(struct tree *tree, const char *path)
         tree_close(tree); /* so that the root shows its own mode */
         return or_errno(fcntl(tree->root, F_DUPFD_CLOEXEC, 0));
     }
-    int parent = tree_visit_parent(tree, path);
+    int parent = enter(tree, path, tree_parent_length(path), S_IXUSR);
     return parent < 0 ? parent : or_errno(openat(parent, path_name(path), O_PATH | O_NOFOLLOW | O_CLOEXEC));
 }
 

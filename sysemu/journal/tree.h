@@ -6,12 +6,15 @@
 
 struct tree {
     int root;
-    mode_t needs; /* a directory of the user's own that lacks these bits has them while the cursor is in it */
+    /* A directory of the user's own that lacks these bits has them while the cursor is in it. One that is only passed
+     * through gets no more than that takes, since a kill would leave it so and no record might tell. */
+    mode_t needs;
     struct text path;
     struct level {
         int fd;
         size_t end;  /* of its name in the path */
         mode_t mode; /* to put back, or 0 */
+        mode_t asked;
     } * levels;
     size_t depth;
 };

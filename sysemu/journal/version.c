@@ -24,10 +24,11 @@ int version_of(int location, struct version *version)
     if (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode))
         return 0;
 
-    bool unlocked = !(status->st_mode & S_IRUSR) && status->st_uid == geteuid() &&
-                    chmod(fd_path(location).string, status->st_mode | S_IRUSR) == 0;
+    bool own = status->st_uid == geteuid();
+    bool unlocked =
+        own && !(status->st_mode & S_IRUSR) && chmod(fd_path(location).string, status->st_mode | S_IRUSR) == 0;
     if (S_ISREG(status->st_mode))
-        version->fd = reopen(location, O_RDONLY | O_NONBLOCK);
+        version->fd = reopen(location, O_RDONLY | O_NONBLOCK | (own ? O_NOATIME : 0));
     int result = attributes_read(version->fd < 0 ? location : version->fd, version->fd >= 0, &version->attributes);
     if (unlocked)
         chmod(fd_path(location).string, status->st_mode);
@@ -70,6 +71,16 @@ static bool same_text(const struct text *a, const struct text *b)
     return a->length == b->length && memcmp(text_string(a), text_string(b), a->length) == 0;
 }
 
+/* Where the hole that `at` lies in ends, or `at` if it lies in none. */
+static off_t past_hole(const struct version *version, off_t at)
+{
+    const struct stat *status = &version->status;
+    if (version->in_memory || status->st_blocks * S_BLKSIZE >= status->st_size)
+        return at;
+    off_t data = or_errno(lseek(version->fd, at, SEEK_DATA));
+    return data == -ENXIO ? status->st_size : data < 0 ? at : data;
+}
+
 bool version_same_content(const struct version *a, const struct version *b)
 {
     AUTO_TEXT struct text left = {0}, right = {0};
@@ -79,6 +90,7 @@ bool version_same_content(const struct version *a, const struct version *b)
     if (!a->in_memory && !b->in_memory && a->status.st_ino && same_file(&a->status, &b->status))
         return true;
     for (off_t at = 0; at < content_size(a); at += CHUNK) {
+        at = smaller(smaller(past_hole(a, at), past_hole(b, at)), content_size(a));
         text_resize(&left, 0);
         text_resize(&right, 0);
         if (read_part(a, at, CHUNK, &left) < 0 || read_part(b, at, CHUNK, &right) < 0 || !same_text(&left, &right))

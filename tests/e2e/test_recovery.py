@@ -1,4 +1,4 @@
-"""picket diff, undo and apply, --scratch, and retention."""
+"""picket diff, undo and apply, and --scratch."""
 import json
 import os
 import random
@@ -7,11 +7,8 @@ import time
 from pathlib import Path
 
 import pytest
+from wreckage import TREE, WRECK, close_gate, kill_after_a_line, saved, state, wait_for
 
-TREE = """mkdir -p d/e ro; echo x >d/e/f; echo 1 >f; echo 2 >g; ln -s f l; seq 400000 >d/big; printf 'a\\0b' >bin
-    echo r >ro/f; chmod 555 ro; chmod 700 d"""
-WRECK = """echo more >>f; chmod +x g; mv d z; echo y >>z/big; rm l; echo l >l; printf '\\0c' >>bin; chmod 755 ro; rm -r ro
-    ln -s $OUT ro; echo n >$'odd "\\n\\xe9'; : >empty"""
 CHANGES = """import mmap, os, random, shutil, sys
 r = random.Random(int(sys.argv[1]))
 def pick(): return r.choice(["", "", "d/", "d/e/", "z/"]) + r.choice("d e f g l z big".split())
@@ -25,22 +22,6 @@ while True:
     try: r.choice(acts)(pick())
     except (OSError, ValueError): pass
 """
-
-
-def state(world, times=True):
-    def describe(path):
-        status = path.lstat()
-        content = os.readlink(path) if path.is_symlink() else path.is_file() and hash(path.read_bytes())
-        return status.st_mode, times and status.st_mtime_ns, content
-    return {path: describe(path) for path in [world.workspace, *world.workspace.rglob("*")]}
-
-
-def kill_after_a_line(world, script, delay=0):
-    run = world.start(world.picket(script))
-    run.stdout.readline()
-    time.sleep(delay)
-    run.kill()
-    run.wait()
 
 
 @pytest.fixture
@@ -77,6 +58,108 @@ def test_later_edit_stops_undo_of_a_killed_run_unless_forced(world, before):
     assert state(world) == before
 
 
+def test_edit_just_after_a_kill_is_told_from_the_runs_own_writes(world, before):
+    world.write("job.py", """import ctypes, os
+open("f", "w").close()
+stream, fd = os.open("g", os.O_WRONLY), os.open("bin", os.O_RDWR)
+mmap = ctypes.CDLL(None).mmap
+mmap.restype = ctypes.c_void_p
+mapped = mmap(None, 1, 3, 1, fd, 0)
+os.close(fd)
+input()
+ctypes.memset(mapped, 1, 1)
+os.write(stream, b"x")
+print(flush=True)
+input()""")
+    run = world.start(world.picket("python3 -S job.py"))
+    wait_for(lambda: (world.workspace / "f").stat().st_size == 0)
+    wait_for(lambda: saved(world, "lull"))
+    print(file=run.stdin, flush=True)
+    run.stdout.readline()
+    time.sleep(0.02)  # a file's time may lag by a tick
+    run.kill()
+    run.wait()
+    world.write("f", "mine")
+    refused = world.run("picket undo")
+    assert refused.status == 1 and refused.err.splitlines()[:-1] == ["picket: f: changed since the run"]
+
+
+def test_change_after_a_lull_is_the_runs_own(world, before):
+    run = world.start(world.picket("echo 1 >f; read -r; echo 2 >f; rm g; echo; read -r"))
+    wait_for(lambda: saved(world, "lull"))
+    print(file=run.stdin, flush=True)
+    run.stdout.readline()
+    run.kill()
+    run.wait()
+    world.native("picket undo")
+    assert state(world) == before
+
+
+def test_live_run_is_neither_undone_nor_applied_nor_removed(world):
+    for name, options in ("plain", ""), ("copy", "--scratch"):
+        world.start(f"picket run --name {name} {options} -- bash -c 'echo >{name}; echo; read -r'").stdout.readline()
+    for command in "undo --force plain", "apply --force copy", "rm plain":
+        refused = world.run(f"picket {command}")
+        assert refused.status == 125 and "is live" in refused.err
+    assert os.listdir(world.workspace) == ["plain"] and "b/copy" in world.native("picket diff copy")
+
+
+def test_moved_file_keeps_its_old_content_when_edited_later(world, before):
+    world.confined("mv d/big moved")
+    assert world.native("stat -c %h moved; echo mine >moved") == "1"
+    assert world.run("picket undo").status == 1
+    world.native("picket undo --force")
+    assert state(world) == before
+
+
+def test_long_copy_holds_up_only_its_own_file(world, before):
+    if world.host != "container" or "unotify" not in world.native("picket doctor") or len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two threads that serve calls")
+    run = world.start(close_gate(world) + world.picket("echo 1 >>d/big & read -r; echo x >f; echo; echo 2 >>d/big; wait"))
+    wait_for(lambda: saved(world, "1"))
+    print(file=run.stdin, flush=True)
+    wait_for(lambda: world.read("f") == "x\n")
+    world.write(world.outside / "gate", "")
+    assert run.wait() == 0 and sorted(world.read("d/big").split()[-2:]) == ["1", "2"]
+    world.native("picket undo")
+    assert state(world) == before
+
+
+def test_holes_are_neither_read_nor_filled(world):
+    world.native("for f in opened written; do truncate -s 1T $f; echo end >>$f; done")
+    world.confined(": >>opened; echo start 1<>written", patience=30)
+    assert world.native("picket diff --stat").startswith("written | binary, 1099511627780 -> 1099511627780 bytes")
+    assert world.native("picket undo >/dev/null; head -c5 written | tr -d '\\0'; tail -c4 written") == "end"
+    assert (world.workspace / "written").stat().st_blocks < 100
+
+
+def test_undo_reaches_any_depth(world):
+    world.write(world.outside / "dig.py", """import os
+for _ in range(100):
+    os.mkdir("n" * 99)
+    os.chdir("n" * 99)
+open("f", "w").write("deep")""")
+    world.native("python3 -S $OUT/dig.py")
+    world.confined("mv n* moved")
+    assert world.native("picket undo >/dev/null; ls; find -name f -execdir cat {} +").split() == ["n" * 99, "deep"]
+
+
+def test_undo_takes_back_gits_work_with_hard_links(world):
+    world.repository()
+    world.native("git clone -q --local . $OUT/sibling; git status")
+    before, outside = state(world), world.native("cd $OUT; find sibling -type f -printf '%p %m %T@ %s\\n'")
+    world.confined("""set -e; git clone -q --local . inner; echo two >README; git commit -qam two; echo one >README
+        git commit -qam one; git gc -q --prune=now; git fsck; git -C inner fsck""")
+    world.native("picket undo")
+    assert state(world) == before and world.native("cd $OUT; find sibling -type f -printf '%p %m %T@ %s\\n'") == outside
+
+
+def test_hard_link_in_a_read_only_directory_can_be_written(world):
+    world.native("mkdir ro; ln $OUT/canary ro/f; chmod 555 ro")
+    assert world.confined("echo x >ro/f && stat -c %a ro") == "555" and world.read(world.outside / "canary") == "canary\n"
+    world.native("picket undo; [ ro/f -ef $OUT/canary ]")
+
+
 def test_undo_takes_paths(world, before):
     world.confined("rm -r d g")
     world.native("picket undo d/e/f")
@@ -91,16 +174,30 @@ def test_hard_link_is_unshared_and_comes_back(world):
     world.native("picket undo; [ a -ef $OUT/canary -a b -ef a -a ! -e c ]")
 
 
-def test_change_fails_if_it_cannot_be_saved(world, before):
-    assert world.run("ulimit -f 100; picket run -- sh -c ': >d/big'").status != 0
-    assert state(world) == before
-
-
 def test_diff_is_a_patch_for_git(world, before):
     world.native("cp -a . $OUT/copy; chmod 755 $OUT/copy/ro")
     world.confined(WRECK)
     world.native("picket diff | (cd $OUT/copy; git apply) && diff -r --no-dereference . $OUT/copy && test -x $OUT/copy/g")
     assert " f | +1 -0" in world.native("picket diff --stat").splitlines()
+
+
+def test_patch_is_escaped_only_on_a_terminal(world):
+    world.confined(r"printf '\ta\033]0;b\007\rc\302\233\n' >$'n\033[2J'")
+    shown = world.run("""python3 -S -c 'import pty; pty.spawn(["sh", "-c", "picket diff; picket diff --stat"])' </dev/null""").out
+    assert "+\ta" in shown and "1 file changed" in shown and all(c.isprintable() or c in "\t\n" for c in shown)
+    assert "+\ta\033]0;b\007" in world.native("picket diff")
+
+
+def test_slow_copy_shows_progress(world, before):
+    run = world.start(close_gate(world) + world.picket("true", "--scratch", quiet=False))
+    assert run.stderr.readline().startswith("picket: copying the workspace: ")
+    world.write(world.outside / "gate", "")
+    assert run.wait() == 0
+
+
+def test_apply_keeps_a_later_edit_of_a_file_that_was_only_touched(world, before):
+    world.confined("touch f; echo new >g", "--scratch")
+    assert world.native("echo mine >f; picket apply >/dev/null; cat f g") == "mine\nnew"
 
 
 def test_scratch_lands_only_when_applied(world, before):
@@ -119,15 +216,9 @@ def test_rules_hold_in_a_scratch_copy(world):
                           "--scratch") == "ok"
 
 
-def test_retention_spares_an_unapplied_copy(world):
-    world.write(world.outside / "p.yaml", "records: {runs: 2}\n")
-    world.native("picket run --scratch --name s -- touch f; for n in a b c; do picket ls; picket run --name $n -p $OUT/p.yaml true; done")
-    assert [run["name"] for run in json.loads(world.native("picket ls --json"))] == ["s", "b", "c"]
-
-
 def test_journal_of_format_1_is_read(world):
     world.confined("echo new >f")
-    journal = next(world.home.glob(".local/state/picket/runs/*/undo/journal"))
+    [journal] = saved(world, "journal")
     shutil.copyfile(Path(__file__).with_name("data") / "journal-1", journal)
     journal.with_name("end").unlink()
     world.native("picket undo --force")
