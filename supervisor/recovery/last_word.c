@@ -43,5 +43,7 @@ bool last_word_precedes(const struct last_word *word, const struct stat *file)
 {
     uint64_t inode = file->st_ino;
     bool closed = word->lull_ns && !map_get(&word->open, &inode, sizeof inode);
-    return in_ns(file->st_ctim) > (closed ? word->lull_ns : word->dead_by_ns);
+    int64_t limit = closed ? word->lull_ns : word->dead_by_ns;
+    /* Picket has to unlock an unreadable file to look at it, perhaps by another name, and that moves its ctime. */
+    return in_ns(file->st_ctim) > limit && (file->st_mode & S_IRUSR || in_ns(file->st_mtim) > limit);
 }

@@ -40,7 +40,7 @@ static bool digest_version(const char *path, const struct version *version, int6
 bool seal_matches(const struct ledger_entry *entry, const struct version *now)
 {
     const struct record_head *head = &entry->after.head;
-    mode_t ignored = S_ISDIR(head->mode) ? S_IRWXU : 0;
+    mode_t ignored = S_ISDIR(head->mode) ? S_IRWXU : ~head->mode & S_IRUSR; /* a kill may have left it unlocked */
     AUTO_TEXT struct text digest = {0};
 
     if (head->kind == OUTCOME_UNKNOWN || (head->mode | ignored) != (now->status.st_mode | ignored))

@@ -95,6 +95,13 @@ def test_change_after_a_lull_is_the_runs_own(world, before):
     assert state(world) == before
 
 
+def test_unreadable_file_of_a_killed_run_is_no_conflict(world, before):
+    kill_after_a_line(world, "ln f twin; chmod 0 f; echo; read -r")
+    time.sleep(0.2)
+    world.native("picket undo")
+    assert state(world) == before
+
+
 def test_live_run_is_neither_undone_nor_applied_nor_removed(world):
     for name, options in ("plain", ""), ("copy", "--scratch"):
         world.start(f"picket run --name {name} {options} -- bash -c 'echo >{name}; echo; read -r'").stdout.readline()

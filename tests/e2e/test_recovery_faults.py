@@ -43,7 +43,7 @@ def some_steps(*quick):
 @some_steps((STEPS[0], [3]), (STEPS[1], [5]), (STEPS[2], [2]), (STEPS[3], [2]))
 def test_undo_that_is_killed_can_be_repeated(world, before, calls, moments):
     for nth in moments:
-        world.confined(WRECK + "; chmod 0 z/e")
+        world.confined(WRECK + "; chmod 0 z/e empty")
         reached = spoil(world, "picket undo", calls, "signal=KILL", nth)
         world.native("picket undo")
         assert state(world) == before, nth
