@@ -34,7 +34,7 @@ int command_rm(char **argv)
         return status;
     if (user_init(&user, &error) < 0)
         return report_error(&error);
-    AUTO_CLOSE int lock = holdings_lock(&user, LOCK_EX);
+    AUTO_CLOSE __attribute__((unused)) int lock = holdings_lock(&user, LOCK_EX);
     AUTO_RUNS struct runs runs = runs_list(&user);
     /* A log may go with its run, so all are found first. */
     AUTO_FREE size_t *chosen = allocate(operands.count * sizeof *chosen);

@@ -20,5 +20,5 @@ struct lull {
 /* Before a change, with the journal's lock held. */
 int lull_end(struct journal *journal);
 
-/* For the pulse. It waits for no lock. */
-void lull_on_beat(void *journal);
+/* For the pulse, with the journal. It waits for no lock. */
+void lull_on_beat(void *argument);

@@ -1,5 +1,4 @@
 """picket diff, undo and apply, and --scratch."""
-import json
 import os
 import random
 import shutil
@@ -120,7 +119,8 @@ def test_moved_file_keeps_its_old_content_when_edited_later(world, before):
 
 
 def test_long_copy_holds_up_only_its_own_file(world, before):
-    if world.host != "container" or "unotify" not in world.native("picket doctor") or len(os.sched_getaffinity(0)) < 2:
+    world.confined("true")
+    if world.events()[0]["trap"] != "unotify" or len(os.sched_getaffinity(0)) < 2:
         pytest.skip("needs two threads that serve calls")
     run = world.start(close_gate(world) + world.picket("echo 1 >>d/big & read -r; echo x >f; echo; echo 2 >>d/big; wait"))
     wait_for(lambda: saved(world, "1"))
