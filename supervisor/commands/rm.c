@@ -7,7 +7,7 @@ static const char usage[] =
     "Usage: picket rm RUN...\n"
     "\n"
     "Deletes all that is recorded of these runs: the log, the journal for undo, and any scratch copy.\n"
-    "RUN is an id, the path of a log, or a name for the latest run that has it.\n"
+    "RUN is an id, or a name for the latest run that has it.\n"
     "If one of them is live, or is no recorded run, nothing is deleted.\n"
     "\n"
     "Example:\n"
@@ -16,7 +16,7 @@ static const char usage[] =
 static const struct recorded_run *find_ended(const struct runs *runs, const struct user *user, const char *word,
                                              struct error *error)
 {
-    const struct recorded_run *run = runs_choose(runs, user, word, error);
+    const struct recorded_run *run = runs_find(runs, user, word, error);
     if (!run || !log_is_live(run->log))
         return run;
     error_set(error, "the run %s is live; end it first", run->id);
@@ -36,16 +36,13 @@ int command_rm(char **argv)
         return report_error(&error);
     AUTO_CLOSE __attribute__((unused)) int lock = holdings_lock(&user, LOCK_EX);
     AUTO_RUNS struct runs runs = runs_list(&user);
-    /* A log may go with its run, so all are found first. */
-    AUTO_FREE size_t *chosen = allocate(operands.count * sizeof *chosen);
-    for (size_t i = 0; i < operands.count; i++) {
-        const struct recorded_run *run = find_ended(&runs, &user, operands.items[i], &error);
-        if (!run)
+    FOR_EACH(word, operands.items, operands.count)
+        if (!find_ended(&runs, &user, *word, &error))
             return report_error(&error);
-        chosen[i] = run - runs.items;
-    }
-    FOR_EACH(number, chosen, operands.count)
-        if (holdings_remove(&user, &runs.items[*number], &error) < 0)
+    FOR_EACH(word, operands.items, operands.count) {
+        const struct recorded_run *run = runs_find(&runs, &user, *word, &error);
+        if (!run || holdings_remove(&user, run, &error) < 0)
             status = report_error(&error);
+    }
     return status;
 }

@@ -53,8 +53,3 @@ def test_sweep_is_no_guest_and_nothing_waits_for_it(world):
     finally:
         world.write(world.outside / "gate", "")
     wait_for(lambda: not old.parent.exists())
-
-
-def test_rm_takes_a_log(world):
-    world.confined("touch f", "--scratch")
-    assert json.loads(world.native(f"picket rm {world.log}; picket ls --json")) == [] and not list(world.home.rglob("f"))
