@@ -8,7 +8,10 @@ static const char usage[] =
     "\n"
     "Deletes all that is recorded of these runs: the log, the journal for undo, and any scratch copy.\n"
     "RUN is an id, or a name for the latest run that has it.\n"
-    "If one of them is live, or is no recorded run, nothing is deleted.\n";
+    "If one of them is live, or is no recorded run, nothing is deleted.\n"
+    "\n"
+    "Example:\n"
+    "  picket rm first-try\n";
 
 static const struct recorded_run *find_ended(const struct runs *runs, const struct user *user, const char *word,
                                              struct error *error)
@@ -31,7 +34,7 @@ int command_rm(char **argv)
         return status;
     if (user_init(&user, &error) < 0)
         return report_error(&error);
-    AUTO_CLOSE int lock = holdings_lock(&user, LOCK_EX);
+    AUTO_CLOSE __attribute__((unused)) int lock = holdings_lock(&user, LOCK_EX);
     AUTO_RUNS struct runs runs = runs_list(&user);
     FOR_EACH(word, operands.items, operands.count)
         if (!find_ended(&runs, &user, *word, &error))
