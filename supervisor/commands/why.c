@@ -148,11 +148,7 @@ static int answer(struct sandbox *sandbox, const struct user *user, const char *
         return print_verdict(&call, judge_path(&call, path, equal(deed, "write")), "");
     if (strchr("/.~@", target[0]) &&
         strlen(target[0] == '@' ? target : path) < sizeof(struct sockaddr_un) - sizeof(sa_family_t)) {
-        struct sockname name = unix_name(target[0] == '@' ? target : path);
-        if (target[0] == '@') {
-            name.un.sun_path[0] = '\0';
-            name.length = sizeof(sa_family_t) + strlen(target);
-        }
+        struct sockname name = unix_name_of(target[0] == '@' ? target : path);
         return print_verdict(&call, judge_route(&call, AF_UNIX, SOCK_STREAM, name), "");
     }
     target += udp || starts_with(target, "tcp://") ? strlen("udp://") : 0;

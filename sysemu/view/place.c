@@ -1,13 +1,9 @@
 /* From a descriptor back to a place in the view. */
 #include "sysemu/view/place.h"
 
-#include <linux/magic.h>
-#include <sys/vfs.h>
-
 #include "sysemu/base/files.h"
 #include "sysemu/base/path.h"
 #include "sysemu/base/procfs.h"
-#include "sysemu/view/proc.h"
 
 void place_free(struct place *place)
 {
@@ -26,57 +22,6 @@ bool place_is_anonymous(const struct place *place)
     const char *host = text_string(&place->host);
     return !place->mount && (starts_with(host, "pipe:") || starts_with(host, "socket:") ||
                              (place->deleted && starts_with(host, "/memfd:")));
-}
-
-static bool is_credential_name(const char *name)
-{
-    return among(".npmrc npmrc .yarnrc .yarnrc.yml .condarc pip.conf .pypirc .netrc .git-credentials credentials.toml "
-                 ".env",
-                 name, strlen(name));
-}
-
-bool mount_may_hide(const struct view *view, const struct mount *mount, const char *host)
-{
-    if (mount->kind == MOUNT_PROC || mount->kind == MOUNT_PTS)
-        return true;
-    return (mount->toolchain && is_credential_name(path_name(host))) ||
-           (mount->shielded && shield_may_hide(view->shield, host));
-}
-
-/* Any other /proc, as in a chroot that lies in the workspace, would be the supervisor's and not the guest's. */
-static bool is_stray_proc(const struct mount *mount, int fd, const struct stat *status)
-{
-    struct statfs system;
-    return status->st_dev != mount->device && fstatfs(fd, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
-}
-
-static enum cover hide_if(bool hidden, const char *rule, struct denial *why)
-{
-    if (hidden)
-        *why = (struct denial){rule, NULL};
-    return hidden ? COVER_HIDDEN : COVER_NONE;
-}
-
-enum cover mount_cover(struct view *view, const struct mount *mount, const char *host, int fd, struct stat *status,
-                       struct denial *why)
-{
-    if (mount->kind == MOUNT_PROC)
-        return hide_if(!proc_shows(view->members, host), "not a part of /proc that the run sees", why);
-    if (is_pty_slave(status))
-        return hide_if(!terminals_owner(&view->terminals, status), "not one of the run's terminals", why);
-    if (mount->kind != MOUNT_HOST)
-        return COVER_NONE;
-    if (hide_if(is_stray_proc(mount, fd, status), "it shows the host's processes", why) ||
-        hide_if(mount->toolchain && is_credential_name(path_name(host)), "a toolchain's credential file", why))
-        return COVER_HIDDEN;
-    return mount->shielded ? shield_cover(view->shield, host, fd, status, why) : COVER_NONE;
-}
-
-bool mount_is_hidden(struct view *view, const struct mount *mount, struct denial *why)
-{
-    struct stat status;
-    return mount->shielded && shield_may_hide(view->shield, mount->host) && fstat(mount->fd, &status) == 0 &&
-           shield_cover(view->shield, mount->host, mount->fd, &status, why) != COVER_NONE;
 }
 
 /* A mount shows a host path unless another mount lies over that part of it. */
@@ -237,38 +182,6 @@ int place_locate_guest(struct view *view, const struct caller *caller, int fd, s
         return own == -ENOENT ? -EBADF : own;
     int result = adopt_fd(own, place);
     return result < 0 ? result : find_mount(view, hints_get(view, caller->hints, fd, place->status.st_ino), place);
-}
-
-const struct mount *hints_get(struct view *view, const struct hints *hints, int fd, ino_t inode)
-{
-    if (!hints || !view->aliased)
-        return NULL;
-    pthread_mutex_lock(&view->lock);
-    const struct mount *mount = hints->cwd;
-    if (fd != AT_FDCWD) {
-        /* A duplicate has another number, so any descriptor for the same file is the next best guess. */
-        mount = NULL;
-        FOR_EACH(hint, hints->fds, HINT_COUNT)
-            if (hint->inode == inode && (!mount || hint->fd == fd))
-                mount = hint->mount;
-    }
-    pthread_mutex_unlock(&view->lock);
-    return mount;
-}
-
-void hints_note(struct view *view, struct hints *hints, int fd, const struct place *place)
-{
-    if (!hints || !view->aliased)
-        return;
-    pthread_mutex_lock(&view->lock);
-    if (fd == AT_FDCWD) {
-        hints->cwd = place->mount;
-    } else {
-        hints->fds[fd % HINT_COUNT].fd = fd;
-        hints->fds[fd % HINT_COUNT].inode = place->status.st_ino;
-        hints->fds[fd % HINT_COUNT].mount = place->mount;
-    }
-    pthread_mutex_unlock(&view->lock);
 }
 
 void place_set_fd(struct place *place, int fd, bool owned)

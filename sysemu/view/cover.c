@@ -1,0 +1,58 @@
+/* What a mount leaves out of the tree that it shows. */
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include "sysemu/base/path.h"
+#include "sysemu/view/place.h"
+#include "sysemu/view/proc.h"
+
+static bool is_credential_name(const char *name)
+{
+    return among(".npmrc npmrc .yarnrc .yarnrc.yml .condarc pip.conf .pypirc .netrc .git-credentials credentials.toml "
+                 ".env",
+                 name, strlen(name));
+}
+
+bool mount_may_hide(const struct view *view, const struct mount *mount, const char *host)
+{
+    if (mount->kind == MOUNT_PROC || mount->kind == MOUNT_PTS)
+        return true;
+    return (mount->toolchain && is_credential_name(path_name(host))) ||
+           (mount->shielded && shield_may_hide(view->shield, host));
+}
+
+/* Any other /proc, as in a chroot that lies in the workspace, would be the supervisor's and not the guest's. */
+static bool is_stray_proc(const struct mount *mount, int fd, const struct stat *status)
+{
+    struct statfs system;
+    return status->st_dev != mount->device && fstatfs(fd, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
+}
+
+static enum cover hide_if(bool hidden, const char *rule, struct denial *why)
+{
+    if (hidden)
+        *why = (struct denial){rule, NULL};
+    return hidden ? COVER_HIDDEN : COVER_NONE;
+}
+
+enum cover mount_cover(struct view *view, const struct mount *mount, const char *host, int fd, struct stat *status,
+                       struct denial *why)
+{
+    if (mount->kind == MOUNT_PROC)
+        return hide_if(!proc_shows(view->members, host), "not a part of /proc that the run sees", why);
+    if (is_pty_slave(status))
+        return hide_if(!terminals_owner(&view->terminals, status), "not one of the run's terminals", why);
+    if (mount->kind != MOUNT_HOST)
+        return COVER_NONE;
+    if (hide_if(is_stray_proc(mount, fd, status), "it shows the host's processes", why) ||
+        hide_if(mount->toolchain && is_credential_name(path_name(host)), "a toolchain's credential file", why))
+        return COVER_HIDDEN;
+    return mount->shielded ? shield_cover(view->shield, host, fd, status, why) : COVER_NONE;
+}
+
+bool mount_is_hidden(struct view *view, const struct mount *mount, struct denial *why)
+{
+    struct stat status;
+    return mount->shielded && shield_may_hide(view->shield, mount->host) && fstat(mount->fd, &status) == 0 &&
+           shield_cover(view->shield, mount->host, mount->fd, &status, why) != COVER_NONE;
+}
