@@ -80,9 +80,12 @@ DIR *open_listing(int dir, const char *path)
 static DIR *open_for_removal(int dir, const char *name)
 {
     AUTO_CLOSE int found = openat(dir, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (found < 0)
+    struct stat status;
+
+    if (found < 0 || fstat(found, &status) < 0)
         return NULL;
-    chmod(fd_path(found).string, 0700);
+    if ((status.st_mode & S_IRWXU) != S_IRWXU)
+        chmod(fd_path(found).string, S_IRWXU);
     return open_listing(found, ".");
 }
 
@@ -118,7 +121,7 @@ int remove_tree(int dir, const char *name)
     if (result != -ENOTEMPTY)
         return result;
     AUTO_DIR DIR *top = open_for_removal(dir, name);
-    for (size_t gone = 1; top && gone; rewinddir(top)) {
+    for (size_t gone = 1; top && gone && result == -ENOTEMPTY; rewinddir(top)) {
         gone = 0;
         for (struct dirent *entry; (entry = readdir(top));) {
             if (is_dots(entry->d_name))
@@ -130,8 +133,9 @@ int remove_tree(int dir, const char *name)
             }
             gone += result == 0;
         }
+        result = or_errno(unlinkat(dir, name, AT_REMOVEDIR));
     }
-    return remove_entry(dir, name);
+    return result;
 }
 
 #define OWN_DESCRIPTORS "/proc/self/fd/"

@@ -8,6 +8,7 @@
 #include "sysemu/base/procfs.h"
 #include "sysemu/view/proc.h"
 #include "sysemu/view/walk.h"
+#include "sysemu/view/whereabouts.h"
 
 #define SCOPED (RESOLVE_BENEATH | RESOLVE_IN_ROOT)
 
@@ -230,7 +231,11 @@ static int start(struct walk *walk)
     int result = leap_from_name(walk);
     if (result != 0)
         return result < 0 ? result : 0;
-    result = place_locate_guest(walk->view, walk->caller, lookup->dirfd, at);
+    const struct mount *root = lookup->path[0] ? whereabouts_root(walk->view, walk->caller, lookup->dirfd) : NULL;
+    if (root)
+        place_enter_mount(at, root);
+    else
+        result = place_locate_guest(walk->view, walk->caller, lookup->dirfd, at);
     if (result == 0 && lookup->restrictions & SCOPED) {
         walk->scope_mount = at->mount;
         result = walk->scope = or_errno(fcntl(at->fd, F_DUPFD_CLOEXEC, 0));

@@ -4,30 +4,47 @@
 
 enum { MEMO_COUNT = 64 };
 
-/* Threads that work in the root of a mount, as most do in the workspace's. The view holds that directory open, so
+/* Whether a thread works in the root of a mount, as most do in the workspace's. The view holds that directory open, so
  * nothing that is done outside can make this stale. Any other directory could be renamed. */
 static _Thread_local struct memo {
     pid_t tid;
     uint64_t era;
-    const struct mount *mount;
+    const struct mount *root; /* or NULL */
 } memos[MEMO_COUNT];
+
+static const struct memo *recall(const struct caller *caller, int dirfd)
+{
+    const struct memo *memo = &memos[caller->tid % MEMO_COUNT];
+    return dirfd == AT_FDCWD && caller->era && memo->tid == caller->tid && memo->era == caller->era ? memo : NULL;
+}
 
 const struct mount *whereabouts(const struct view *view, const struct caller *caller, int dirfd, struct text *path)
 {
-    struct memo *memo = dirfd == AT_FDCWD && caller->era ? &memos[caller->tid % MEMO_COUNT] : NULL;
+    const struct memo *memo = recall(caller, dirfd);
     AUTO_TEXT struct text host = {0};
 
-    if (memo && memo->tid == caller->tid && memo->era == caller->era) {
-        text_set(path, memo->mount->path);
-        return memo->mount;
+    if (memo && memo->root) {
+        text_set(path, memo->root->path);
+        return memo->root;
     }
     if (view->aliased || read_link(AT_FDCWD, proc_fd_path(caller->tid, dirfd).string, &host) < 0 ||
         host.data[0] != '/' || ends_with(host.data, DELETED_MARK))
         return NULL;
     const struct mount *mount = view_translate(view, host.data, NULL, path);
-    if (!mount || mount->type != S_IFDIR || mount_may_hide(view, mount, mount->host))
-        return NULL;
-    if (memo && equal(host.data, mount->host))
-        *memo = (struct memo){caller->tid, caller->era, mount};
+    if (mount && (mount->type != S_IFDIR || mount_may_hide(view, mount, mount->host)))
+        mount = NULL;
+    bool is_root = mount && mount->kind == MOUNT_HOST && equal(host.data, mount->host);
+    if (dirfd == AT_FDCWD)
+        memos[caller->tid % MEMO_COUNT] = (struct memo){caller->tid, caller->era, is_root ? mount : NULL};
     return mount;
+}
+
+const struct mount *whereabouts_root(const struct view *view, const struct caller *caller, int dirfd)
+{
+    AUTO_TEXT struct text path = {0};
+
+    if (dirfd == AT_FDCWD && caller->era && !recall(caller, dirfd))
+        whereabouts(view, caller, dirfd, &path);
+    const struct memo *memo = recall(caller, dirfd);
+    return memo ? memo->root : NULL;
 }

@@ -6,3 +6,6 @@
 
 /* The mount that shows the caller's `dirfd` (or AT_FDCWD), and its path in the view; or NULL if that takes more. */
 const struct mount *whereabouts(const struct view *view, const struct caller *caller, int dirfd, struct text *path);
+
+/* The mount whose very root that is, if this is cheap to know; or NULL. */
+const struct mount *whereabouts_root(const struct view *view, const struct caller *caller, int dirfd);
