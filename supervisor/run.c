@@ -72,7 +72,7 @@ static int prepare(struct run *run, struct error *error)
     if (!run->rehearsal)
         retention_start(run->user, &options->policy);
     const char *records = run->rehearsal ? run->rehearsal->records : run->user->state;
-    if (audit_open(&run->audit, &options->policy, records, options->audit, error) < 0 ||
+    if (audit_open(&run->audit, &options->policy, records, run->rehearsal ? NULL : options->audit, error) < 0 ||
         (options->ask && desk_open(&run->desk, records, run->audit.id, error) < 0))
         return -1;
     run->egress.needed = options->ask;

@@ -67,3 +67,8 @@ def test_a_policy_that_would_not_start_is_an_error(world):
 
 def test_the_profiles_stay_out_of_reach_in_a_writable_tree(world):
     assert failures(world, "--write ~/.config", "mkdir ~/.config;") == ""
+
+
+def test_an_earlier_log_is_left_alone(world):
+    world.write("log", "earlier\n")
+    assert failures(world, "--audit log") == "" and world.read("log") == "earlier\n"
