@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "arch/numbers.h"
+#include "supervisor/trap/gather.h"
 #include "supervisor/trap/hold.h"
 
 #define RUN(hold, call, ...) hold_run((hold), SYS_##call, (uint64_t[6]){__VA_ARGS__})
@@ -83,6 +84,7 @@ static int accept_from(const struct channel *channel, pid_t pid)
 struct line {
     struct hold *hold;
     int own, guest;
+    struct gathering gathering;
 };
 
 #define AUTO_LINE __attribute__((cleanup(hang_up)))
@@ -93,6 +95,9 @@ static void hang_up(struct line *line)
     if (line->guest >= 0)
         RUN(line->hold, close, line->guest);
     restore_limit(line->hold);
+    if (line->hold->lost) /* its id may be another's */
+        line->gathering.guest.tid = 0;
+    scatter(&line->gathering);
 }
 
 static int dial(struct line *line)
@@ -101,6 +106,8 @@ static int dial(struct line *line)
     const struct channel *channel = &hold->supervisor->channel;
     uint64_t name;
 
+    if (!hold->supervisor->sandbox->allow_ptrace) /* see sys_affinity(), which cannot hold a debugged thread */
+        gather(&line->gathering, hold->task->tid);
     long result = hold_pin(hold, &channel->name.un, channel->name.length, &name);
     if (result < 0)
         return result;
@@ -109,8 +116,11 @@ static int dial(struct line *line)
     while (line->guest == -EMFILE && lift_limit(hold));
     if (line->guest < 0)
         return line->guest;
-    close_fd(&(int){accept_from(channel, -1)}); /* empties the backlog */
     result = RUN(hold, connect, line->guest, name, channel->name.length);
+    if (result == -EAGAIN) { /* strangers have filled the backlog */
+        close_fd(&(int){accept_from(channel, -1)});
+        result = RUN(hold, connect, line->guest, name, channel->name.length);
+    }
     line->own = result < 0 ? result : accept_from(channel, hold->guest.caller.pid);
     return line->own < 0 ? -EIO : 0;
 }

@@ -58,7 +58,7 @@ extern const struct native_case clone_native[], unshare_native[], prctl_native[]
     mremap_native[], unreserved_native[];
 
 /* tasks.c */
-handler sys_on_task, sys_kill, sys_pidfd_send_signal, sys_ptrace, sys_setpgid, sys_priority;
+handler sys_on_task, sys_affinity, sys_kill, sys_pidfd_send_signal, sys_ptrace, sys_setpgid, sys_priority;
 extern const struct native_case self_native[], priority_native[];
 
 /* 0 if the task is one of the run's; otherwise -ESRCH, which is a denial if the host has such a task. */

@@ -48,6 +48,17 @@ long sys_on_task(struct call *call)
     return proceed_on(call, int_arg(call, 0));
 }
 
+/* The tracer narrows a thread's mask while it makes that thread run calls. It serves one thread at a time, so a call
+ * that it runs itself never meets such a mask. */
+long sys_affinity(struct call *call)
+{
+    pid_t task = int_arg(call, 0);
+    long result = proceed_on(call, task);
+    if (result != CALL_PROCEEDS || task == call->guest->caller.tid || call->sandbox->allow_ptrace)
+        return result;
+    return call->guest->ops->run(call->guest, call->number, call->args);
+}
+
 /* The kernel would reach outsiders too, so the supervisor signals each of the run's processes itself. */
 static long signal_each(struct call *call, pid_t group, int signal)
 {
