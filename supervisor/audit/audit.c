@@ -3,7 +3,6 @@
 #include <sys/wait.h>
 
 #include "filters/profile.h"
-#include "supervisor/audit/digests.h"
 #include "supervisor/audit/fields.h"
 #include "supervisor/audit/record.h"
 #include "supervisor/host/findings.h"

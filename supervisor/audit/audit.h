@@ -2,6 +2,7 @@
 #pragma once
 
 #include "supervisor/audit/chain.h"
+#include "supervisor/audit/digests.h"
 #include "supervisor/audit/summary.h"
 #include "supervisor/host/host.h"
 #include "sysemu/call.h"
@@ -29,11 +30,11 @@ struct audit {
     struct stamp stamp;
     uint64_t sequence;
     struct chain chain;
-    struct map programs; /* the tracer's; see digests.h */
+    struct programs programs; /* the tracer's */
     struct summary summary;
 };
 
-#define AUDIT_INIT ((struct audit){.record = -1, .copy = -1, .summary.denials.recent = -1})
+#define AUDIT_INIT ((struct audit){.record = -1, .copy = -1, .programs.store = -1, .summary.denials.recent = -1})
 
 /* Makes the run's record under `state`, and opens `copy` unless it is NULL. Nothing is written or cut yet. */
 int audit_open(struct audit *audit, const struct policy *policy, const char *state, const char *copy,

@@ -6,9 +6,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "supervisor/audit/digest_store.h"
 #include "sysemu/base/files.h"
 
-enum { CHUNK = 64 << 10, LARGEST_PROGRAM = 512 << 20, MOST_KNOWN = 4096 };
+enum { CHUNK = 64 << 10, LARGE_PROGRAM = 1 << 20, LARGEST_PROGRAM = 512 << 20, MOST_KNOWN = 4096 };
 
 struct digest digest_file(int fd, int64_t *budget)
 {
@@ -34,20 +35,27 @@ struct digest digest_file(int fd, int64_t *budget)
     return digest;
 }
 
-struct digest digest_program(struct map *known, int fd)
+struct digest digest_program(struct programs *programs, int fd)
 {
     struct stat status = {0};
-    fstat(fd, &status);
-    int64_t key[] = {status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+    struct digest digest;
 
-    const struct digest *found = map_get(known, key, sizeof key);
+    fstat(fd, &status);
+    struct edition edition = edition_of(&status);
+    const struct digest *found = map_get(&programs->known, &edition, sizeof edition);
     if (found)
         return *found;
-    struct digest digest = digest_file(fd, &(int64_t){LARGEST_PROGRAM});
-    if (known->count == MOST_KNOWN)
-        map_clear(known, free);
+    bool large = status.st_size >= LARGE_PROGRAM,
+         stored = large && digest_store_get(programs->store, &edition, &digest);
     /* A file that has just been written could change again within the same tick of its clock. */
-    if (status.st_ctim.tv_sec + 2 < time(NULL))
-        map_put(known, key, sizeof key, copy_bytes(&digest, sizeof digest));
+    bool settled = status.st_ctim.tv_sec + 2 < time(NULL);
+    if (!stored)
+        digest = digest_file(fd, &(int64_t){LARGEST_PROGRAM});
+    if (settled && large && !stored && digest.string[0])
+        digest_store_put(programs->store, &edition, &digest);
+    if (programs->known.count == MOST_KNOWN)
+        map_clear(&programs->known, free);
+    if (settled)
+        map_put(&programs->known, &edition, sizeof edition, copy_bytes(&digest, sizeof digest));
     return digest;
 }

@@ -12,5 +12,10 @@ struct digest {
  * is too little. */
 struct digest digest_file(int fd, int64_t *budget);
 
-/* The same for a program. A build runs a few of them very often, so `known` keeps them by inode, size and times. */
-struct digest digest_program(struct map *known, int fd);
+/* A build runs a few programs very often, so their digests are remembered. */
+struct programs {
+    struct map known;
+    int store; /* see digest_store.h */
+};
+
+struct digest digest_program(struct programs *programs, int fd);

@@ -3,6 +3,7 @@
 #include <sys/file.h>
 #include <time.h>
 
+#include "supervisor/audit/digest_store.h"
 #include "supervisor/audit/fields.h"
 #include "supervisor/audit/quick_sha.h"
 #include "sysemu/base/files.h"
@@ -57,6 +58,7 @@ int audit_open(struct audit *audit, const struct policy *policy, const char *sta
         return FAIL(error, "cannot keep this run's record in %s: %s; set XDG_STATE_HOME to a writable directory", state,
                     strerror(-result));
     flock(audit->record, LOCK_EX); /* this tells readers that the run is live */
+    audit->programs.store = digest_store_open(state);
     if (!copy)
         return 0;
     audit->copy = open(copy, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0600);
@@ -80,7 +82,8 @@ void audit_close(struct audit *audit)
     close_fd(&audit->copy);
     free(audit->id);
     free(audit->path);
-    map_clear(&audit->programs, free);
+    map_clear(&audit->programs.known, free);
+    close_fd(&audit->programs.store);
     summary_free(&audit->summary);
 }
 

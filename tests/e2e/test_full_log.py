@@ -83,6 +83,21 @@ def test_programs_and_changed_files_have_content_digests(world):
     assert left == {"one": ran[2], "two": ran[0], "three": ran[2]}
 
 
+def test_digest_of_a_large_program_is_kept_until_the_program_changes(world):
+    def digest():
+        world.confined("./large")
+        return next(e["digest"] for e in world.events() if e.get("path") == f"{world.workspace}/large")
+
+    store = world.home / ".local/state/picket/digests"
+    world.native("cp /bin/true large; truncate -s 2M large; cp -p large first; sleep 3.1")
+    first = digest()
+    assert store.read_bytes().count(first.encode()) == 1 and digest() == first
+    store.write_bytes(store.read_bytes().replace(first.encode(), b"xxh128:" + b"0" * 32))
+    assert digest() == first
+    world.native("printf x | dd of=large bs=1 seek=2000000 conv=notrunc status=none; touch -r first large")
+    assert digest() != first
+
+
 def test_chain_is_as_the_manual_says_and_the_summary_has_its_end(world):
     summary = world.run(world.picket("touch f", quiet=False)).err
     digest = b""
