@@ -8,6 +8,10 @@
 /* When the run is over, what its programs had sent gets this long to leave. */
 static const struct timeval last_call = {2, 0};
 
+/* Parsing the site's roots takes tens of milliseconds. An agent's start hides that, and a short command is over first.
+ */
+static const struct timeval before_roots = {0, 50000};
+
 static struct packet packet;
 
 static void wake_all(struct gateway *gateway)
@@ -47,6 +51,12 @@ static void on_keeper(evutil_socket_t fd, short what, void *self)
         event_del(event_base_get_running_event(gateway->base));
     vault_take_answer(&gateway->vault, result < 0 ? NULL : &packet);
     wake_all(gateway);
+}
+
+static void load_roots(evutil_socket_t fd, short what, void *trust)
+{
+    (void)fd, (void)what;
+    trust_load_site_roots(trust);
 }
 
 /* libevent does not always report that memory ran out, and bytes would then go missing. */
@@ -113,6 +123,8 @@ int main(void)
     }
     if (wire_send(gateway.control, WIRE_LIST("ready", gateway.trust.ca_pem), NULL, 0) < 0)
         return EXIT_PICKET;
+    if (gateway.trust.ca_pem)
+        event_base_once(gateway.base, -1, EV_TIMEOUT, load_roots, &gateway.trust, &before_roots);
     event_base_dispatch(gateway.base);
     while (!LIST_EMPTY(&gateway.connections))
         cut_off(LIST_FIRST(&gateway.connections));
