@@ -3,8 +3,8 @@
 #include <fcntl.h>
 
 #include "arch/numbers.h"
-#include "supervisor/trap/gather.h"
 #include "supervisor/trap/hold.h"
+#include "supervisor/trap/tether.h"
 
 #define RUN(hold, call, ...) hold_run((hold), SYS_##call, (uint64_t[6]){__VA_ARGS__})
 
@@ -84,7 +84,7 @@ static int accept_from(const struct channel *channel, pid_t pid)
 struct line {
     struct hold *hold;
     int own, guest;
-    struct gathering gathering;
+    struct tether own_thread, guest_thread;
 };
 
 #define AUTO_LINE __attribute__((cleanup(hang_up)))
@@ -95,9 +95,19 @@ static void hang_up(struct line *line)
     if (line->guest >= 0)
         RUN(line->hold, close, line->guest);
     restore_limit(line->hold);
-    if (line->hold->lost) /* its id may be another's */
-        line->gathering.guest.tid = 0;
-    scatter(&line->gathering);
+    if (!line->hold->lost) /* or its id may be another's */
+        tether_untie(&line->guest_thread);
+    tether_untie(&line->own_thread);
+}
+
+/* The two take a dozen turns, and the scheduler would wake each on an idle core every time. No guest sees the narrowed
+ * mask, thanks to sys_affinity(), which could not hold one that is being debugged. */
+static void share_core(struct line *line)
+{
+    const struct hold *hold = line->hold;
+    int core = sched_getcpu();
+    if (!hold->supervisor->sandbox->allow_ptrace && tether_tie(&line->guest_thread, hold->task->tid, core))
+        tether_tie(&line->own_thread, getpid(), core);
 }
 
 static int dial(struct line *line)
@@ -106,8 +116,7 @@ static int dial(struct line *line)
     const struct channel *channel = &hold->supervisor->channel;
     uint64_t name;
 
-    if (!hold->supervisor->sandbox->allow_ptrace) /* see sys_affinity(), which cannot hold a debugged thread */
-        gather(&line->gathering, hold->task->tid);
+    share_core(line);
     long result = hold_pin(hold, &channel->name.un, channel->name.length, &name);
     if (result < 0)
         return result;

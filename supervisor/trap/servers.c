@@ -5,19 +5,39 @@
 #include <sys/ioctl.h>
 
 #include "supervisor/trap/notify.h"
+#include "supervisor/trap/tether.h"
 #include "supervisor/trap/threads.h"
 
 /* Linux 6.6: run the woken side on the waker's core, which saves two cross-core wake-ups a call. */
 #define NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
 #define SYNC_WAKE_UP 1UL
 
-enum { ROUND_NS = 2000000, LONELY_CALLS = 64 };
+enum { ROUND_NS = 2000000, LONELY_CALLS = 64, SOLO_CALLS = 1024 };
 
 /* POLLIN: a call is waiting for a server. POLLHUP: no guest is left. */
 static bool listener_says(const struct servers *servers, short event)
 {
     struct pollfd watch = {servers->supervisor->listener, POLLIN, 0};
     return poll(&watch, 1, 0) > 0 && watch.revents & event;
+}
+
+/* A guest is woken on the core that answers it, so servers that roam soon gather every guest on one. Once there is a
+ * server for each core, each keeps to the first free one that it finds itself on. */
+static void take_seat(struct servers *servers, struct tether *seat)
+{
+    int core = sched_getcpu();
+    if (core < 0 || core >= CPU_SETSIZE || atomic_exchange(&servers->seated[core], true))
+        return;
+    tether_tie(seat, gettid(), core);
+    servers->seated[core] = seat->tid;
+}
+
+static void leave_seat(struct servers *servers, struct tether *seat)
+{
+    if (!seat->tid)
+        return;
+    tether_untie(seat);
+    servers->seated[seat->core] = false;
 }
 
 static void rest(struct servers *servers)
@@ -41,10 +61,20 @@ static void wake_steward(struct servers *servers)
     pthread_mutex_unlock(&servers->lock);
 }
 
+/* Returns whether more than one thread has called lately. */
+static bool count_call(struct servers *servers, pid_t caller)
+{
+    unsigned served = ++servers->served;
+    if (atomic_exchange(&servers->last_caller, caller) != caller)
+        servers->last_turn = served;
+    return (int)(served - servers->last_turn) < SOLO_CALLS;
+}
+
 static void *serve(void *argument)
 {
     struct servers *servers = argument;
     struct supervisor *supervisor = servers->supervisor;
+    struct tether seat = {0};
 
     for (unsigned lonely = 0; !servers->stopping;) {
         struct seccomp_notif request = {0};
@@ -57,14 +87,19 @@ static void *serve(void *argument)
             continue;
         }
         int busy = ++servers->busy, taking = servers->taking;
-        servers->served++;
+        bool shared = count_call(servers, request.pid);
         if (servers->steward_sleeps)
             wake_steward(servers);
+        if (!shared || taking < servers->cores)
+            leave_seat(servers, &seat);
+        else if (!seat.tid && servers->cores > 1)
+            take_seat(servers, &seat);
         notification_serve(supervisor, &request, era);
         servers->busy--;
         lonely = taking > 1 && (busy < taking || taking > servers->cores) ? lonely + 1 : 0;
         if (lonely == LONELY_CALLS) {
             lonely = 0;
+            leave_seat(servers, &seat);
             rest(servers);
         }
     }

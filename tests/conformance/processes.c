@@ -168,6 +168,28 @@ CASE(file_calls_leave_affinity_alone)
     SHOW(CPU_EQUAL(&before, &after));
 }
 
+CASE(affinity_of_a_child_in_file_calls_is_as_it_was_set)
+{
+    cpu_set_t all, one, seen;
+    int wrong = 0;
+
+    MUST(sched_getaffinity(0, sizeof all, &all));
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    pid_t child = fork_child();
+    while (child == 0)
+        close(open(".", O_PATH));
+    for (int round = 0; round < 200; round++) {
+        const cpu_set_t *wanted = round % 2 ? &one : &all;
+        MUST(sched_setaffinity(child, sizeof *wanted, wanted));
+        usleep(300);
+        MUST(sched_getaffinity(child, sizeof seen, &seen));
+        wrong += !CPU_EQUAL(&seen, wanted);
+    }
+    SHOW(wrong);
+    SHOW(kill(child, SIGKILL));
+}
+
 CASE(child_limits_can_be_lowered)
 {
     struct rlimit limit = {0};

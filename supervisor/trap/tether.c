@@ -1,6 +1,4 @@
-#include "supervisor/trap/gather.h"
-
-#include "sysemu/base/base.h"
+#include "supervisor/trap/tether.h"
 
 static cpu_set_t only(int core)
 {
@@ -16,22 +14,21 @@ static bool has_mask(pid_t tid, const cpu_set_t *wanted)
     return sched_getaffinity(tid, sizeof mask, &mask) == 0 && CPU_EQUAL(&mask, wanted);
 }
 
-/* Returns whether the thread can now run on that core alone. */
-static bool tie(struct tether *tether, pid_t tid, int core)
+bool tether_tie(struct tether *tether, pid_t tid, int core)
 {
-    cpu_set_t one = only(core);
-
-    if (sched_getaffinity(tid, sizeof tether->had, &tether->had) < 0 || !CPU_ISSET(core, &tether->had))
+    if (core < 0 || sched_getaffinity(tid, sizeof tether->had, &tether->had) < 0 || !CPU_ISSET(core, &tether->had))
         return false;
+    cpu_set_t one = only(core);
     if (CPU_EQUAL(&tether->had, &one))
         return true;
+    tether->core = core;
     tether->tid = sched_setaffinity(tid, sizeof one, &one) == 0 ? tid : 0;
     return tether->tid;
 }
 
-static void untie(struct tether *tether, int core)
+void tether_untie(struct tether *tether)
 {
-    cpu_set_t one = only(core), all;
+    cpu_set_t one = only(tether->core), all;
     pid_t tid = tether->tid;
 
     tether->tid = 0;
@@ -41,17 +38,4 @@ static void untie(struct tether *tether, int core)
     memset(&all, 0xff, sizeof all);
     if (sched_setaffinity(tid, sizeof all, &all) < 0 || !has_mask(tid, &tether->had))
         sched_setaffinity(tid, sizeof tether->had, &tether->had);
-}
-
-void gather(struct gathering *gathering, pid_t tid)
-{
-    gathering->core = sched_getcpu();
-    if (gathering->core >= 0 && gathering->core < CPU_SETSIZE && tie(&gathering->guest, tid, gathering->core))
-        tie(&gathering->tracer, getpid(), gathering->core);
-}
-
-void scatter(struct gathering *gathering)
-{
-    untie(&gathering->guest, gathering->core);
-    untie(&gathering->tracer, gathering->core);
 }
