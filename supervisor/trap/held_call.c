@@ -2,7 +2,6 @@
 
 #include "arch/numbers.h"
 #include "supervisor/trap/release.h"
-#include "supervisor/trap/threads.h"
 #include "supervisor/trap/watch.h"
 #include "sysemu/decode/arguments.h"
 #include "sysemu/table.h"
@@ -52,20 +51,20 @@ static void conclude(struct hold *hold, long result)
     free_hold(hold);
 }
 
-static void *work(void *argument)
+static void work(void *argument)
 {
     struct hold *hold = argument;
     hold->work_result = hold->call.sequel->work(hold->call.sequel);
     hold->work_done = true;
     mailbox_post(&hold->supervisor->mailbox, (struct letter){LETTER_WORK_DONE, hold->guest.caller.tid, 0});
-    return NULL;
 }
 
 /* The guest sleeps in an empty ppoll under its own signal mask, so the kernel picks threads for signals as it would
  * have. A signal ends the sleep, and so does the tracer once the work is done. */
 static void park(struct hold *hold)
 {
-    hold->parked = thread_start(&hold->worker, work, hold) == 0;
+    hold->worker = worker_begin(&hold->supervisor->spare, work, hold);
+    hold->parked = hold->worker;
     if (!hold->parked)
         conclude(hold, -ENOMEM);
     else if (hold_launch(hold, SYS_ppoll, (uint64_t[6]){0}) < 0)
@@ -151,13 +150,12 @@ static void serve(struct hold *hold)
         free_hold(hold);
 }
 
-static void *sleep_out_delay(void *argument)
+static void sleep_out_delay(void *argument)
 {
     struct hold *hold = argument;
     nanosleep(&(struct timespec){hold->delay_us / 1000000, hold->delay_us % 1000000 * 1000}, NULL);
     hold->work_done = true;
     mailbox_post(&hold->supervisor->mailbox, (struct letter){LETTER_WORK_DONE, hold->guest.caller.tid, 0});
-    return NULL;
 }
 
 /* Returns whether the thread is to stay stopped for a while. */
@@ -169,7 +167,8 @@ static bool inject(struct hold *hold)
 
     hold->injected_error = rule ? rule->error : 0;
     hold->delay_us = rule ? rule->delay_us : 0;
-    if (hold->delay_us && thread_start(&hold->worker, sleep_out_delay, hold) < 0)
+    hold->worker = hold->delay_us ? worker_begin(&supervisor->spare, sleep_out_delay, hold) : NULL;
+    if (hold->delay_us && !hold->worker)
         die("cannot start a thread for %s", hold->call.event.injected);
     return hold->delay_us;
 }
@@ -177,7 +176,7 @@ static bool inject(struct hold *hold)
 void held_call_end_delay(struct task *task)
 {
     struct hold *hold = task->hold;
-    pthread_join(hold->worker, NULL);
+    worker_finish(&hold->supervisor->spare, hold->worker);
     hold->delay_us = 0;
     hold->work_done = false;
     serve(hold);
@@ -248,7 +247,7 @@ void held_call_returned(struct task *task)
     tasks_permit(&hold->supervisor->tasks, task, NULL);
     hold->position = BETWEEN_CALLS;
     if (hold->parked) {
-        thread_interrupt_and_join(hold->worker);
+        worker_finish(&hold->supervisor->spare, hold->worker);
         hold->parked = false;
         result = hold->work_result == -EINTR ? -ERESTARTSYS : hold->work_result;
     }
@@ -277,7 +276,7 @@ void held_call_drop(struct task *task)
 {
     struct hold *hold = task->hold;
     if (hold->parked || hold->delay_us)
-        thread_interrupt_and_join(hold->worker);
+        worker_finish(&hold->supervisor->spare, hold->worker);
     log_call(hold, CALL_UNFINISHED);
     free_hold(hold);
 }

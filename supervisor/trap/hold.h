@@ -35,7 +35,7 @@ struct hold {
     size_t pin_count;
 
     bool parked;
-    pthread_t worker;
+    struct worker *worker;
     long work_result;
     _Atomic bool work_done;
     bool releases_self;

@@ -10,6 +10,7 @@ int supervisor_init(struct supervisor *supervisor, struct error *error)
 
 void supervisor_free(struct supervisor *supervisor)
 {
+    worker_dismiss(supervisor->spare);
     arena_free(&supervisor->arena);
     map_clear(&supervisor->tasks.by_tid, NULL);
     free(supervisor->mailbox.letters);

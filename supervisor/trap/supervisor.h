@@ -12,6 +12,7 @@
 #include "supervisor/trap/study.h"
 #include "supervisor/trap/tasks.h"
 #include "supervisor/trap/waiter.h"
+#include "supervisor/trap/worker.h"
 
 struct supervisor {
     struct sandbox *sandbox;
@@ -38,6 +39,7 @@ struct supervisor {
     struct arena arena;
     struct channel channel;
     struct waiter waiter;
+    struct worker *spare;
 };
 
 /* The caller has set the fields as far as `trap`, and zeroed the rest. */

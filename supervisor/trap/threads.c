@@ -30,17 +30,22 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
     return -error;
 }
 
-/* A signal that lands just before the call is lost, so it is sent again until one lands inside. */
+struct timespec thread_interrupt(pthread_t thread)
+{
+    struct timespec again;
+    pthread_kill(thread, INTERRUPT_SIGNAL);
+    clock_gettime(CLOCK_REALTIME, &again);
+    again.tv_nsec += PATIENCE_NS;
+    again.tv_sec += again.tv_nsec / 1000000000;
+    again.tv_nsec %= 1000000000;
+    return again;
+}
+
 void thread_interrupt_and_join(pthread_t thread)
 {
     for (;;) {
-        struct timespec deadline;
-        pthread_kill(thread, INTERRUPT_SIGNAL);
-        clock_gettime(CLOCK_REALTIME, &deadline);
-        deadline.tv_nsec += PATIENCE_NS;
-        deadline.tv_sec += deadline.tv_nsec / 1000000000;
-        deadline.tv_nsec %= 1000000000;
-        if (pthread_timedjoin_np(thread, NULL, &deadline) != ETIMEDOUT)
+        struct timespec again = thread_interrupt(thread);
+        if (pthread_timedjoin_np(thread, NULL, &again) != ETIMEDOUT)
             return;
     }
 }

@@ -21,7 +21,7 @@ def weigh(world, first, second, patience=300):
         run.stdin.flush()
     assert run.wait(patience) == 0
     (fds, threads, _, _), (_, _, resident, _), (last_fds, last_threads, last_resident, peak) = samples
-    assert last_fds <= fds + KEPT_LISTINGS + 4 and last_threads < threads + MOST_SERVERS
+    assert last_fds <= fds + KEPT_LISTINGS + 4 and last_threads <= threads + MOST_SERVERS
     assert peak < 64 << 10 and last_resident < resident + (4 << 10)
 
 
