@@ -164,6 +164,7 @@ static int attach(struct supervisor *supervisor, const struct child *child, pid_
     if (result < 0)
         return host_explain_ptrace(child->request->host, -result, error);
     supervisor->can_getfd = getfd_works(pid);
+    supervisor->has_landlock = child->ruleset >= 0;
     if (write_all(child->go[1], "", 1) < 0 ||
         !await_report(child, pid, study_observes(supervisor->study, SYS_write), &progress))
         return FAIL(error, "the command's process ended before it was confined");

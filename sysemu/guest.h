@@ -28,6 +28,10 @@ struct guest_ops {
      * Needs a hold for O_PATH descriptors. */
     int (*install)(struct guest *guest, int *fd, int open_flags);
 
+    /* Has the guest itself open the regular file that `fd` leads to, and returns its number for it. That is only a
+     * quicker way to what reopen() and `install` do, so on any failure they decide. */
+    int (*open_again)(struct guest *guest, int fd, int open_flags);
+
     /* These need a hold. */
     int (*change_directory)(struct guest *guest, int fd);
     long (*run)(struct guest *guest, long number, const uint64_t args[6]); /* a call that does not block */

@@ -1,8 +1,12 @@
 /* The guest interface, for a guest that is held. */
+#include <fcntl.h>
+
+#include "arch/numbers.h"
 #include "supervisor/trap/getfd.h"
 #include "supervisor/trap/hold.h"
 #include "supervisor/trap/release.h"
 #include "supervisor/trap/watch.h"
+#include "sysemu/base/procfs.h"
 
 /* Only the tracer reaps, and it is the one asking. */
 static bool is_waiting(struct guest *guest)
@@ -26,6 +30,20 @@ static int borrow(struct guest *guest, int fd)
 static int install(struct guest *guest, int *fd, int open_flags)
 {
     return channel_install((struct hold *)guest, fd, open_flags);
+}
+
+/* One call, where the channel takes five. The path is pinned, and names the descriptor that was judged, so nothing is
+ * looked up that could have changed. Landlock keeps a guest out of the supervisor's part of /proc. */
+static int open_again(struct guest *guest, int fd, int open_flags)
+{
+    struct hold *hold = (struct hold *)guest;
+    uint64_t path;
+
+    if (hold->supervisor->has_landlock)
+        return -ENOTSUP;
+    struct proc_path link = proc_fd_path(getpid(), fd);
+    int result = hold_pin(hold, link.string, strlen(link.string) + 1, &path);
+    return result < 0 ? result : hold_run(hold, SYS_openat, (uint64_t[6]){AT_FDCWD, path, open_flags & ~O_NOFOLLOW});
 }
 
 static int change_directory(struct guest *guest, int fd)
@@ -56,4 +74,5 @@ static int watch(struct guest *guest)
     return 0;
 }
 
-const struct guest_ops held_ops = {is_waiting, is_held, borrow, install, change_directory, run, pin, release, watch};
+const struct guest_ops held_ops = {is_waiting,       is_held, borrow, install, open_again,
+                                   change_directory, run,     pin,    release, watch};

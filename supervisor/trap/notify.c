@@ -81,6 +81,12 @@ static int install(struct guest *guest, int *fd, int open_flags)
     return number;
 }
 
+static int open_again(struct guest *guest, int fd, int open_flags)
+{
+    (void)guest, (void)fd, (void)open_flags;
+    return -ENOTSUP;
+}
+
 static int change_directory(struct guest *guest, int fd)
 {
     (void)fd;
@@ -107,8 +113,8 @@ static int release(struct guest *guest, pid_t task)
     return ask_for_hold(guest) == GUEST_NEEDS_HOLD ? GUEST_NEEDS_HOLD : -EPERM;
 }
 
-static const struct guest_ops notified_ops = {is_waiting, ask_for_hold, borrow,  install,     change_directory,
-                                              run,        pin,          release, ask_for_hold};
+static const struct guest_ops notified_ops = {is_waiting,       ask_for_hold, borrow, install, open_again,
+                                              change_directory, run,          pin,    release, ask_for_hold};
 
 static void free_notified(struct notified *notified)
 {

@@ -23,6 +23,7 @@ struct supervisor {
 
     int listener;   /* or -1 */
     bool can_getfd; /* pidfd_getfd works here */
+    bool has_landlock;
     struct tasks tasks;
     struct mailbox mailbox;
 

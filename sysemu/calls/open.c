@@ -80,6 +80,18 @@ static long open_truncated(struct call *call, const struct place *place, int fla
     return result < 0 ? result : number;
 }
 
+static long open_regular(struct call *call, const struct place *place, int flags)
+{
+    struct guest *guest = call->guest;
+    /* An open that could change anything holds the lock on names, and stays the supervisor's own. */
+    int number =
+        opens_to_write(flags) || call->holds_names ? -ENOTSUP : guest->ops->open_again(guest, place->fd, flags);
+    if (number < 0)
+        return answer(call, place, reopen(place->fd, flags), flags);
+    hints_note(&call->sandbox->view, guest->caller.hints, number, place);
+    return number;
+}
+
 static long open_existing(struct call *call, const struct place *place, int flags, mode_t mode)
 {
     mode_t type = place->status.st_mode & S_IFMT;
@@ -107,8 +119,7 @@ static long open_existing(struct call *call, const struct place *place, int flag
         return result;
     if (place->mount->kind == MOUNT_PROC)
         return open_in_proc(call, place, flags);
-    return flags & O_TRUNC && flags & O_ACCMODE ? open_truncated(call, place, flags)
-                                                : answer(call, place, reopen(place->fd, flags), flags);
+    return flags & O_TRUNC && flags & O_ACCMODE ? open_truncated(call, place, flags) : open_regular(call, place, flags);
 }
 
 /* O_EXCL makes sure that this is a new file, and not something that has appeared since the look-up. */
