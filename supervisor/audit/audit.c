@@ -81,7 +81,7 @@ void audit_call(struct audit *audit, const struct call *call, long result)
     text_add(&fields, event->changes && event->kind == EVENT_FILE ? ",\"change\":true" : "");
     add_list(&fields, "argv", &event->argv);
     if (event->argv.length) /* it has run, so this is the tracer */
-        add_string(&fields, "digest", digest_program(&audit->programs, event->program).string);
+        add_string(&fields, "digest", digest_program(&audit->programs, event->program, call->guest->caller.pid).string);
     add_string(&fields, "protocol", event->protocol);
     add_string(&fields, "host", event->host);
     add_string(&fields, "addr", event->address);

@@ -8,6 +8,8 @@ struct digest {
     int64_t size;
 };
 
+struct digest digest_bytes(const void *bytes, size_t length);
+
 /* Of the regular file that `fd` leads to, which may be O_PATH. It takes the size off `*budget`, and gives none if that
  * is too little. */
 struct digest digest_file(int fd, int64_t *budget);
@@ -18,4 +20,5 @@ struct programs {
     int store; /* see digest_store.h */
 };
 
-struct digest digest_program(struct programs *programs, int fd);
+/* `runner` has just run it. */
+struct digest digest_program(struct programs *programs, int fd, pid_t runner);

@@ -40,6 +40,10 @@ static int add_entry(const struct review *review, struct tree *tree, const struc
 
     if (!has_changed(entry) || !patch_covers(path, S_IFREG))
         return 0;
+    if (map_get(&review->ledger.hidden, path, strlen(path))) { /* the next run may be able to read the patch */
+        review_tell(path, "left out, since it is hidden and only moved with its directory");
+        return 0;
+    }
     int result = ledger_original(&review->ledger, entry, &old);
     if (result == 0)
         result = tree_version(tree, path, &new);

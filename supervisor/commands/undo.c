@@ -75,6 +75,13 @@ static int choose_path(struct landing *landing, const char *word, struct error *
     return FAIL(error, "'%s' is neither a run nor a path that the run %s changed", word, review->run->id);
 }
 
+/* As in a linked worktree or a submodule. */
+static bool has_repository_elsewhere(const struct review *review)
+{
+    struct stat status;
+    return fstatat(review->workspace, ".git", &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode);
+}
+
 int command_undo(char **argv)
 {
     AUTO_REVIEW struct review review = REVIEW_INIT;
@@ -101,6 +108,8 @@ int command_undo(char **argv)
         if (choose_path(&landing, operands.items[i], &error) < 0)
             return report_error(&error);
     status = land(&landing);
+    if (status == 0 && landing.needed && !landing.partial && has_repository_elsewhere(&review))
+        review_tell(".git", "this repository lies outside the workspace, so any commits and staging of the run remain");
     return status ? status : conclude(&landing, landing.partial ? 0 : holdings_remove_journal(review.home));
 }
 

@@ -2,7 +2,7 @@
  * its scratch copy. Each step looks only at how things are, so a landing that was interrupted can be repeated. */
 #pragma once
 
-#include "supervisor/recovery/review.h"
+#include "supervisor/recovery/git_objects.h"
 
 struct step {
     bool chosen;
@@ -18,6 +18,7 @@ struct landing {
     struct tree workspace, copy;
     struct step *steps; /* one for each of the ledger's entries */
     size_t needed, conflicts;
+    struct git_objects objects;
 };
 
 #define AUTO_LANDING __attribute__((cleanup(landing_free)))

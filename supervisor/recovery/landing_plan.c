@@ -20,6 +20,7 @@ void landing_free(struct landing *landing)
     tree_close(&landing->workspace);
     tree_close(&landing->copy);
     free(landing->steps);
+    free(landing->objects.repository);
 }
 
 int landing_goal(struct landing *landing, const struct ledger_entry *entry, struct version *goal)
@@ -77,16 +78,19 @@ static bool is_expected(const struct landing *landing, const struct ledger_entry
            (version_alike(&original, now) || seal_stages_same(entry->before.path, &original, now));
 }
 
-/* Such a file has nothing to land but its time, which is not worth a later change. */
+/* Such a file has nothing to land but its time, which is not worth a later change. Nor is there then an apply to undo.
+ */
 static bool was_only_touched(const struct landing *landing, const struct ledger_entry *entry,
                              const struct version *goal)
 {
     AUTO_VERSION struct version original = VERSION_INIT;
 
-    if (!landing->applies || ledger_original(&landing->review->ledger, entry, &original) < 0)
+    if (!landing->review->scratch || ledger_original(&landing->review->ledger, entry, &original) < 0)
         return false;
-    original.status.st_mtim = goal->status.st_mtim;
-    return version_same(&original, goal);
+    const struct record_head *left = &entry->after.head;
+    original.status.st_mtim =
+        landing->applies ? goal->status.st_mtim : (struct timespec){left->seconds, left->nanoseconds};
+    return landing->applies ? version_same(&original, goal) : S_ISREG(left->mode) && seal_matches(entry, &original);
 }
 
 /* An interrupted landing may have removed a file and not made its directory, or made that and not set its mode. */
@@ -126,6 +130,9 @@ static int plan_step(struct landing *landing, const struct ledger_entry *entry, 
     if (result < 0)
         return result;
     *step = (struct step){.chosen = true, .now = now.status.st_mode, .then = goal.status.st_mode};
+    if (!landing->applies && !step->then && step->now &&
+        git_objects_stay(&landing->objects, landing->review, &landing->workspace, path))
+        return 0;
     if (!landing->applies && !ledger_is_intact(entry, &goal))
         conflict(landing, path, "its old content has been changed since, by another of its names");
     if (landing->applies ? version_same(&goal, &now) : ledger_is_original(entry, &goal, &now))

@@ -29,6 +29,10 @@ static bool add_before(struct ledger *ledger, const struct record *record)
     const struct record_head *head = &record->head;
     size_t length = ledger->journal.length;
 
+    if (head->kind == MARK_HIDDEN) {
+        map_put(&ledger->hidden, record->path, strlen(record->path), ledger);
+        return true;
+    }
     APPEND(ledger->entries, ledger->count)->before = *record;
     return head->kind == SOURCE_INLINE ? head->where <= length && (uint64_t)head->size <= length - head->where
                                        : head->kind <= SOURCE_LINK;
@@ -117,6 +121,7 @@ void ledger_close(struct ledger *ledger)
     text_free(&ledger->new_end);
     close_fd(&ledger->dir);
     free(ledger->entries);
+    map_clear(&ledger->hidden, NULL);
     *ledger = LEDGER_INIT;
 }
 

@@ -1,6 +1,7 @@
 /* A run's journal, read back, with what became of each path. Failures are negative errnos. */
 #pragma once
 
+#include "sysemu/base/map.h"
 #include "sysemu/journal/format.h"
 #include "sysemu/journal/tree.h"
 
@@ -32,6 +33,7 @@ struct ledger {
     struct timespec last_pulse;
     struct ledger_entry *entries; /* by path, so a directory comes before what is in it */
     size_t count;
+    struct map hidden; /* the paths that have a MARK_HIDDEN */
 };
 
 #define LEDGER_INIT ((struct ledger){.dir = -1})

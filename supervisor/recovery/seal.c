@@ -33,8 +33,12 @@ static bool digest_version(const char *path, const struct version *version, int6
 {
     if (digest_staged(path, version, out))
         return true;
-    text_add(out, version->in_memory ? text_string(&version->bytes) : digest_file(version->fd, budget).string);
-    return version->in_memory;
+    const char *bytes = text_string(&version->bytes);
+    bool verbatim = version->in_memory && !S_ISREG(version->status.st_mode);
+    text_add(out, verbatim             ? bytes
+                  : version->in_memory ? digest_bytes(bytes, version->bytes.length).string
+                                       : digest_file(version->fd, budget).string);
+    return verbatim;
 }
 
 bool seal_matches(const struct ledger_entry *entry, const struct version *now)

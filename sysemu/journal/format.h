@@ -20,6 +20,7 @@ enum source {
     SOURCE_INLINE, /* at offset `where` of the journal */
     SOURCE_COPY,   /* in the file whose name is the number `where` */
     SOURCE_LINK,   /* the same, but that is the very file, and may have other names */
+    MARK_HIDDEN,   /* no source: besides its own record, a path has this if a hidden file moved from or to it */
 };
 
 struct record_head {

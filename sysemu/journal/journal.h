@@ -12,7 +12,7 @@
 
 struct journal {
     int home; /* the run's directory; or -1, and then nothing is saved, but hard links are still unshared */
-    const struct shield *shield;
+    struct shield *shield;
 
     pthread_mutex_t lock; /* see turn.h */
     pthread_cond_t resumed;

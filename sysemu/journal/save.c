@@ -200,6 +200,16 @@ int save_place(struct journal *journal, const struct place *place, enum prospect
     return save_host(journal, place->host.data, place->parent, place->exists ? place->fd : -1, prospect);
 }
 
+int save_hidden_mark(struct journal *journal, const char *host)
+{
+    AUTO_TEXT struct text encoded = {0};
+    const char *path = save_covers(journal, host);
+    if (!path)
+        return 0;
+    record_encode(&(struct record){{.path_length = strlen(path) + 1, .kind = MARK_HIDDEN}, path}, &encoded);
+    return append(journal, encoded.data, encoded.length);
+}
+
 int save_spare_name(struct journal *journal, const struct place *place, struct spare_name *name)
 {
     snprintf(name->string, sizeof name->string, ".picket-%016llx", (unsigned long long)random_number());

@@ -16,4 +16,7 @@ int save_path(struct journal *journal, const char *path, int location, enum pros
 int save_host(struct journal *journal, const char *host, int parent, int location, enum prospect prospect);
 int save_place(struct journal *journal, const struct place *place, enum prospect prospect);
 
+/* Keeps a host path that has a record out of patches. */
+int save_hidden_mark(struct journal *journal, const char *host);
+
 int save_spare_name(struct journal *journal, const struct place *place, struct spare_name *name);

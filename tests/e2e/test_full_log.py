@@ -98,6 +98,16 @@ def test_digest_of_a_large_program_is_kept_until_the_program_changes(world):
     assert digest() != first
 
 
+def test_digest_of_a_script_follows_a_write_through_a_dirty_map(world):
+    world.write("change.py", '''import mmap, os, time
+with open("script", "r+b") as file: shared = mmap.mmap(file.fileno(), 0)
+shared[15:16] = b"A"; time.sleep(3.1); os.system("./script")
+shared[15:16] = b"B"; shared.close(); os.system("./script")''')
+    world.write("script", "#!/bin/sh\necho _\n").chmod(0o755)
+    assert world.confined("python3 -S change.py").split() == ["A", "B"]
+    assert len({e["digest"] for e in world.events() if e["event"] == "exec" and e["path"].endswith("/script")}) == 2
+
+
 def test_chain_is_as_the_manual_says_and_the_summary_has_its_end(world):
     summary = world.run(world.picket("touch f", quiet=False)).err
     digest = b""

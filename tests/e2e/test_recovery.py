@@ -161,6 +161,42 @@ def test_undo_takes_back_gits_work_with_hard_links(world):
     assert state(world) == before and world.native("cd $OUT; find sibling -type f -printf '%p %m %T@ %s\\n'") == outside
 
 
+@pytest.mark.parametrize("options, landing", [("", "true"), ("--scratch", "picket apply")])
+@pytest.mark.parametrize("naming", ["git branch keep", "git tag keep; git pack-refs"])
+def test_undo_keeps_a_commit_that_was_named_since(world, options, landing, naming):
+    world.repository()
+    world.confined("echo run >>README; git commit -qam run", options)
+    undone = world.run(f"set -e; {landing}; {naming}; picket undo --force")
+    assert undone.status == 0 and "objects that it gave git are kept" in undone.err
+    assert world.native("git fsck --no-dangling 2>&1; git status -s; git log --format=%s HEAD..keep") == "run"
+
+
+def test_undo_in_a_linked_worktree_says_that_commits_remain(world):
+    world.repository()
+    world.native("git worktree add -q ../linked")
+    result = world.run("cd ../linked; picket run -q -- sh -c 'echo run >>README; git commit -qam run'; picket undo")
+    assert result.status == 0 and "commits and staging of the run remain" in result.err
+
+
+@pytest.mark.parametrize("options", ["", "--scratch"])
+def test_diff_does_not_show_a_hidden_file_that_moved(world, options):
+    world.native("mkdir d; echo canary >d/.env; echo plain >d/f")
+    world.confined("mkdir e own; echo x >e/.env; rm -r e; mv d e; mv e f; echo made >own/.env; mv own g", options)
+    result = world.run("picket diff")
+    assert result.status == 0 and "canary" not in result.out and "+plain" in result.out and "+made" in result.out
+    assert "f/.env: left out" in result.err
+    world.native("picket apply; picket undo" if options else "picket undo")
+    assert world.read("d/.env") == "canary\n"
+
+
+@pytest.mark.parametrize("size", [10, 100_000])
+def test_undo_of_an_apply_leaves_the_edit_that_the_apply_left(world, size):
+    world.write("f", "x" * size)
+    world.confined("touch -d yesterday f; echo new >new", "--scratch")
+    world.native("echo mine >>f; picket apply; picket undo")
+    assert world.read("f") == "x" * size + "mine\n" and not (world.workspace / "new").exists()
+
+
 def test_hard_link_in_a_read_only_directory_can_be_written(world):
     world.native("mkdir ro; ln $OUT/canary ro/f; chmod 555 ro")
     assert world.confined("echo x >ro/f && stat -c %a ro") == "555" and world.read(world.outside / "canary") == "canary\n"
