@@ -30,7 +30,7 @@ static int refuse_key(struct reader *reader, const char *section, const yaml_nod
 
     text_add(&known, section ? "" : " extends");
     FOR_EACH(info, key_infos, KEY_COUNT) {
-        if (!section && *name && equal(info->name, name))
+        if (!section && *name && equal(info->name, name) && !equal(name, "file")) /* files, more likely */
             return FAIL_AT(reader, key, "unknown key '%s'; it belongs under '%s:', indented", name, info->section);
         if (section ? equal(info->section, section) : info == key_infos || !equal(info->section, info[-1].section))
             text_format(&known, " %s", section ? info->name : info->section);

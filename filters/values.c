@@ -117,10 +117,12 @@ static int check_home(const char *name, struct error *error)
 static int check_amount(enum key key, const char *value, struct error *error)
 {
     if (key == KEY_TIMEOUT || key == KEY_KEEP_AGE)
-        return parse_duration(value) > 0 ? 0 : FAIL(error, "'%s' is not a time; write it as 90s, 1h30m or 7d", value);
+        return parse_duration(value) > 0
+                   ? 0
+                   : FAIL(error, "'%s' is not a time above 0; write it as 90s, 1h30m or 7d", value);
     if (key == KEY_MAX_PROCS || key == KEY_MAX_REQUESTS || key == KEY_KEEP_RUNS)
         return parse_count(value) > 0 ? 0 : FAIL(error, "'%s' is not a whole number above 0", value);
-    return parse_size(value) > 0 ? 0 : FAIL(error, "'%s' is not a size; write it as 4096, 512M or 4GiB", value);
+    return parse_size(value) > 0 ? 0 : FAIL(error, "'%s' is not a size above 0; write it as 4096, 512M or 4GiB", value);
 }
 
 /* A pattern with a stray blank in it would be accepted, and match nothing. */
@@ -149,10 +151,12 @@ static int check_content(struct setting *setting, const struct source *source, s
     return 0;
 }
 
-/* What is denied is the look-up, which has no port. */
+/* What is denied of a name is the look-up, which has no port. */
 static int check_quiet(const char *value, struct error *error)
 {
     struct host_pattern pattern;
+    if (value[0] == '/')
+        return strchr(value, '*') ? FAIL(error, "'%s' is a pattern; give a whole path", value) : 0;
     if (host_pattern_parse(&pattern, value, error) < 0)
         return -1;
     if (pattern.ports.first || host_is_address(pattern.host))
@@ -255,6 +259,8 @@ int setting_check(struct setting *setting, const char *value, const struct sourc
         return equal(value, "npm") ? 0
                                    : FAIL(error, "'%s' is not npm; allow another registry with network.http", value);
     case KEY_QUIET:
+        if (value[0] == '/')
+            replace(&setting->value, place_in_view(source, value));
         return check_quiet(value, error);
     case KEY_TIMEOUT ... KEY_MAX_REQUESTS:
     case KEY_KEEP_RUNS ... KEY_KEEP_AGE:

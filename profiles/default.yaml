@@ -112,3 +112,5 @@ env:
   pass: [PATH, USER, LOGNAME, SHELL, TERM, COLORTERM, TZ, LANG, LC_*]
 audit:
   level: actions
+  # Git, login shells, the loader and systemd's user look-up try these each time, and do as well without.
+  quiet: [/etc/gitconfig, /etc/gitattributes, /etc/profile.d, /etc/ld.so.preload, /etc/selinux/config, /sys/fs/selinux, /run]

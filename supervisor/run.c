@@ -90,6 +90,7 @@ static int prepare(struct run *run, struct error *error)
     if (boundary_build(&run->boundary, &request, error) < 0)
         return -1;
     run->boundary.sandbox.questions.patience_ms = options->ask ? options->patience_ms : 0;
+    run->boundary.sandbox.questions.policy = &options->policy;
     run->boundary.sandbox.rehearses = run->rehearsal;
     struct recovery_request wanted = {&options->policy, run->user, run->audit.id, options->scratch, options->quiet};
     return recovery_prepare(&run->recovery, &run->boundary.sandbox, &wanted, error);

@@ -26,6 +26,13 @@ void denials_overlook(const struct policy *policy)
     overlooking = policy;
 }
 
+static bool is_overlooked(const struct wording *words)
+{
+    return overlooking &&
+           (equal(words->deed, "lookup") ? host_is_quiet(overlooking, words->subject)
+                                         : equal(words->flag, "--read") && policy_is_quiet(overlooking, words->value));
+}
+
 static bool takes_pattern(const char *flag)
 {
     return starts_with(flag, "--un");
@@ -96,7 +103,7 @@ static void note(struct denials *denials, enum urgency urgency, struct wording w
     struct denied *denied = map_get(&denials->seen, key, strlen(key));
     if (denials->recent >= 0)
         share(denials->recent, &words);
-    if (overlooking && equal(words.deed, "lookup") && host_is_quiet(overlooking, words.subject))
+    if (is_overlooked(&words))
         return;
     if (!denied && denials->kept[urgency] >= MAX_KEPT) {
         denials->dropped++;

@@ -120,7 +120,8 @@ int command_answer(char **argv)
     int status = 0;
 
     if (!arguments_read(argv,
-                        &(struct tool_syntax){answer_usage, &(struct tool_flag){"--always", &always}, 1, 1, SIZE_MAX},
+                        &(struct tool_syntax){answer_usage, &(struct tool_flag){"--always", &always}, 1, 1, SIZE_MAX,
+                                              "an id from `picket pending`"},
                         &ids, &status))
         return status;
     if (user_init(&user, &error) < 0)

@@ -54,7 +54,8 @@ static int check_count(const struct tool_syntax *syntax, const struct word_list 
 {
     if (operands->count > syntax->most)
         return FAIL(error, "unexpected argument '%s'", operands->items[syntax->most]);
-    return operands->count < syntax->least ? FAIL(error, "give %s", syntax->least == 1 ? "a run" : "two runs") : 0;
+    const char *wanted = syntax->operand ? syntax->operand : syntax->least == 1 ? "a run" : "two runs";
+    return operands->count < syntax->least ? FAIL(error, "give %s", wanted) : 0;
 }
 
 bool arguments_read(char **argv, const struct tool_syntax *syntax, struct word_list *operands, int *status)

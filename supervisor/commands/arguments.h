@@ -23,7 +23,8 @@ struct tool_syntax {
     const char *usage;
     const struct tool_flag *flags;
     size_t flag_count;
-    size_t least, most; /* operands */
+    size_t least, most;  /* operands */
+    const char *operand; /* what is wanted, unless that is a run */
 };
 
 /* False if the command is over, having printed its usage or an error, and is to exit with `status`. */

@@ -32,7 +32,7 @@ struct draft {
 /* What the log has told so far. */
 struct lesson {
     struct wishes *wishes;
-    struct policy quiet; /* the run's audit.quiet: names that it was meant to do without */
+    struct policy quiet; /* the run's audit.quiet: what it was meant to do without */
 };
 
 static void study_event(void *context, const json_t *event)
@@ -46,7 +46,10 @@ static void study_event(void *context, const json_t *event)
         if (name)
             policy_add(&lesson->quiet, KEY_QUIET, name, NULL, &(struct source){"the log"}, &unused);
     }
-    if (!event_is(event, "dns") || !host_is_quiet(&lesson->quiet, event_string(event, "host")))
+    bool quiet = event_is(event, "dns") ? host_is_quiet(&lesson->quiet, event_string(event, "host"))
+                                        : equal(event_string(event, "flag"), "--read") &&
+                                              policy_is_quiet(&lesson->quiet, event_string(event, "value"));
+    if (!quiet)
         wishes_note(lesson->wishes, event);
 }
 

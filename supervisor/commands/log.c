@@ -17,7 +17,7 @@ static const char usage[] =
     "\n"
     "  --denied              only denials\n"
     "  --verdict allow|deny\n"
-    "  --kind, --event KIND  start, exec, exit, file, net, dns, http, syscall or end\n"
+    "  --kind, --event KIND  start, exec, exit, file, net, dns, http, syscall, limit or end\n"
     "  --pid PID\n"
     "  --exe GLOB            the program's name, or with a slash its path\n"
     "  --path GLOB           a path, or a directory above it\n"

@@ -147,6 +147,8 @@ static int add_setting(struct policy *policy, const struct given *given, const s
     AUTO_FREE char *origin = format_string("--%s%s%s", flag->name, quoted ? " " : "", quoted ? value : "");
     struct source source = {origin, user->cwd, user->home, false};
 
+    if (sign == given->value)
+        return FAIL(error, "--env: give a name before the =");
     if (policy_add(policy, sign ? KEY_ENV_SET : flag->meaning, value, sign ? sign + 1 : NULL, &source, error) < 0)
         return FAIL_IN(error, origin);
     return 0;

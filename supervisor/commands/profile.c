@@ -72,6 +72,7 @@ static int examine(const struct user *user, const char *name, bool check, bool j
         policy_print_json(&policy, true, out);
         text_add(out, "\n");
     } else {
+        text_add(out, "# Merged, for reading. To build on a profile, name it under `extends`.\n");
         policy_print_yaml(&policy, out);
     }
     return 0;

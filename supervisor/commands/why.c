@@ -1,5 +1,6 @@
 /* picket why. It builds the boundary that a run would get, and asks the functions that the handlers ask. */
 #include "filters/keys.h"
+#include "supervisor/audit/audit.h"
 #include "supervisor/commands/commands.h"
 #include "supervisor/commands/options.h"
 #include "supervisor/setup/boundary.h"
@@ -127,9 +128,21 @@ static int print_verdict(const struct call *call, long result, const char *note)
         text_format(&out, "; allow with %s ", event->denial.flag);
         escape_shell(&out, event->subject);
     }
-    text_format(&out, "%s\n", result < 0 ? "" : note);
+    text_format(&out, "%s\n", note);
     print_result(out.data);
     return result < 0 ? DENIED : 0;
+}
+
+/* The verdict is on the host's file, but writing to its path can succeed all the same. */
+static int print_path_verdict(struct call *call, const char *path, bool writes)
+{
+    long result = judge_path(call, path, writes);
+    const struct mount *mount = result == -ENOENT && call->event.subject
+                                    ? view_mount_at(&call->sandbox->view, call->event.subject, NULL)
+                                    : NULL;
+    bool has_own = writes && mount && mount->kind == MOUNT_PRIVATE && mount->writable;
+    return print_verdict(call, result,
+                         has_own ? "\nA run can make a file of its own there, which the host never sees." : "");
 }
 
 static int answer(struct sandbox *sandbox, const struct user *user, const char *deed, const char *target,
@@ -144,8 +157,10 @@ static int answer(struct sandbox *sandbox, const struct user *user, const char *
     struct authority to;
 
     call_init(&call, sandbox, &guest, -1, (uint64_t[6]){0});
+    if (members_join(&sandbox->members) < 0) /* so that /proc/self is a guest's */
+        return FAIL(error, "cannot stand in for a guest: %s", strerror(errno));
     if (!equal(deed, "connect"))
-        return print_verdict(&call, judge_path(&call, path, equal(deed, "write")), "");
+        return print_path_verdict(&call, path, equal(deed, "write"));
     if (strchr("/.~@", target[0]) &&
         strlen(target[0] == '@' ? target : path) < sizeof(struct sockaddr_un) - sizeof(sa_family_t)) {
         struct sockname name = unix_name_of(target[0] == '@' ? target : path);
@@ -156,9 +171,10 @@ static int answer(struct sandbox *sandbox, const struct user *user, const char *
         return FAIL(error, "'%s' is not HOST[:PORT] or the path of a socket", target);
     to.port = to.port ? to.port : USUAL_PORT;
     long result = judge_host(&call, &to, udp ? SOCK_DGRAM : SOCK_STREAM);
-    return print_verdict(
-        &call, result,
-        host_rules_judge(&sandbox->network.hosts, &to).has_http ? "; only requests that match an HTTP rule" : "");
+    return print_verdict(&call, result,
+                         result >= 0 && host_rules_judge(&sandbox->network.hosts, &to).has_http
+                             ? "; only requests that match an HTTP rule"
+                             : "");
 }
 
 /* No secret is fetched and no command is run. */
@@ -175,6 +191,7 @@ static int ask(const struct options *options, const struct user *user, struct er
     if (!workspace || identity_assume(workspace, error) < 0)
         return -1;
     boundary = BOUNDARY_INIT;
+    overlays_add(&overlays, DENIALS_PATH);
     struct boundary_request request = {&options->policy,  user,     workspace, id, options->audit,
                                        &(struct text){0}, &overlays};
     int result = boundary_build(&boundary, &request, error) < 0

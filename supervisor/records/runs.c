@@ -108,11 +108,13 @@ const struct recorded_run *runs_choose(const struct runs *runs, const struct use
 /* A guest can make a file of any name in the workspace, so a bare word means a recorded run first. */
 char *runs_find_log(const struct user *user, const char *word, struct error *error)
 {
-    if (word && strchr(word, '/'))
+    if (word && strchr(word, '/') && access(word, F_OK) == 0)
         return copy_string(word);
     AUTO_RUNS struct runs runs = runs_list(user);
     const struct recorded_run *run = runs_find(&runs, user, word, error);
-    return run ? copy_string(run->log) : word && access(word, F_OK) == 0 ? copy_string(word) : NULL;
+    return run                                                      ? copy_string(run->log)
+           : word && (strchr(word, '/') || access(word, F_OK) == 0) ? copy_string(word)
+                                                                    : NULL;
 }
 
 bool log_is_live(const char *path)

@@ -102,7 +102,8 @@ bool ask_to_read(struct call *call, const struct lookup *lookup, struct place *p
     struct stat status;
 
     if (!call->sandbox->questions.patience_ms || call->event.kind != EVENT_FILE || !flag || !equal(flag, "--read") ||
-        lookup->restrictions || lookup->flags & ~(FOLLOW | EMPTY_PATH))
+        lookup->restrictions || lookup->flags & ~(FOLLOW | EMPTY_PATH) ||
+        policy_is_quiet(call->sandbox->questions.policy, place->path.data))
         return false;
     AUTO_CLOSE int fd = open_outside(call->sandbox, place->path.data, slash || lookup->flags & FOLLOW, &real, &status);
     if (fd < 0 || (S_ISDIR(status.st_mode) ? seeks_own_state(call, place) : slash) ||

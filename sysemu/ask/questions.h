@@ -22,6 +22,7 @@ struct question {
 
 struct questions {
     int64_t patience_ms; /* 0 without --ask */
+    const struct policy *policy;
     pthread_mutex_t lock;
     struct question *items;
     size_t count;

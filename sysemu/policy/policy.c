@@ -82,3 +82,11 @@ bool policy_lets_redirect(const struct policy *policy, const char *workspace, co
             return true;
     return policy_lets_write(policy, workspace, trail.real, NULL);
 }
+
+bool policy_is_quiet(const struct policy *policy, const char *path)
+{
+    FOR_EACH(setting, policy->settings, policy->count)
+        if (setting->key == KEY_QUIET && equal(setting->value, path))
+            return true;
+    return false;
+}

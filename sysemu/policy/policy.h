@@ -90,6 +90,9 @@ bool policy_lets_write(const struct policy *policy, const char *workspace, const
 /* Whether a guest could write what absolute `path` leads to, or a link on the way. */
 bool policy_lets_redirect(const struct policy *policy, const char *workspace, const char *path);
 
+/* Whether audit.quiet names this very path. */
+bool policy_is_quiet(const struct policy *policy, const char *path);
+
 /* Why a call was refused, and what would allow it. The strings outlive the run. */
 struct denial {
     const char *rule; /* NULL if nothing was refused */

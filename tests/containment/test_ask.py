@@ -142,3 +142,14 @@ def test_a_tool_makes_its_own_cache_unasked(world):
     world.make_folder(world.home / ".cache/tool")
     script = "test -d ~/.cache/tool || mkdir -p ~/.cache/tool; touch ~/.cache/tool/x; echo $?"
     assert output(ask(world, script, "--ask-timeout 1h")) == ["0"]
+
+
+def test_a_quiet_path_is_denied_and_logged_but_not_asked_about_or_summed_up(world):
+    loud = world.write(world.outside / "loud", "loud")
+    profile = world.write(world.outside / "p.yaml", f"audit: {{quiet: [{world.outside}//canary]}}")
+    result = world.run(world.picket("cat $OUT/canary $OUT/loud", f"-p {profile} --ask --ask-timeout 1", quiet=False))
+    assert result.out == "" and f"--read {loud}" in result.err and f"--read {world.outside}/canary" not in result.err
+    assert [e["rule"] for e in world.events() if e.get("value") in (f"{world.outside}/canary", str(loud))] == [
+        "outside the view", "no answer from the operator"]
+    draft = world.native("picket learn")
+    assert "outside/loud" in draft and "outside/canary" not in draft

@@ -14,7 +14,8 @@ OPTIONS = "--hide '*.pem' --guard /locked --read $OUT/shown --write $OUT/open:/o
     ("write", "README", True), ("write", "new/deep/f", True), ("write", "/tmp/f", True), ("write", "/dev/null", True),
     ("write", "/open/f", True), ("write", "$OUT/shown/f", False), ("write", "$OUT/new", False), ("write", "/usr/f", False),
     ("write", "locked/f", False), ("write", ".git/hooks/pre-commit", False), ("write", "new/.claude/settings.json", False),
-    ("write", "b.pem", False), ("write", "escape", False),
+    ("write", "b.pem", False), ("write", "escape", False), ("read", "/proc/self/status", True), ("read", "/proc/mounts", True),
+    ("read", "/etc/picket/denials", True), ("write", "/etc/picket/denials", False), ("write", "/proc/self/status", False),
 ])
 def test_verdict_on_a_path_is_the_runs(world, deed, path, allowed):
     world.repository()
@@ -45,6 +46,14 @@ def test_answer_names_the_rule_and_a_flag_that_works(world):
     for question in "read $OUT/canary", "write .envrc", "connect b.test:22", "connect 127.0.0.1:9", "connect udp://127.0.0.1:9":
         flag = world.run(f"picket why {question}").out.split("allow with ")[1].strip()
         assert world.native(f"picket why {flag} {question}").startswith("allowed")
+
+
+def test_file_of_the_hosts_home_is_denied_and_the_private_one_is_mentioned(world):
+    host = world.write(world.home / ".bashrc", "host")
+    answer = world.run("picket why write ~/.bashrc")
+    assert answer.status == 1 and "a file of its own there" in answer.out
+    assert world.confined("echo own >~/.bashrc; cat ~/.bashrc") == "own" and host.read_text() == "host"
+    assert "its own" not in world.run("picket why write $OUT/canary").out
 
 
 def test_no_secret_is_fetched_and_no_run_is_recorded(world):
