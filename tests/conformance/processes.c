@@ -177,8 +177,9 @@ CASE(affinity_of_a_child_in_file_calls_is_as_it_was_set)
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     pid_t child = fork_child();
-    while (child == 0)
-        close(open(".", O_PATH));
+    if (child == 0)
+        for (;;)
+            close(open(".", O_PATH));
     for (int round = 0; round < 200; round++) {
         const cpu_set_t *wanted = round % 2 ? &one : &all;
         MUST(sched_setaffinity(child, sizeof *wanted, wanted));
