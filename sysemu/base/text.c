@@ -56,7 +56,9 @@ void text_add_number(struct text *text, int64_t number)
 
 void text_format(struct text *text, const char *format, ...)
 {
-    for (size_t room = 64;;) {
+    /* All the spare room is offered, since glibc is slow to count what does not fit. */
+    text_reserve(text, 64);
+    for (size_t room = text->capacity - text->length - 1;;) {
         va_list arguments;
         va_start(arguments, format);
         int length = vsnprintf(text_reserve(text, room), room + 1, format, arguments);
