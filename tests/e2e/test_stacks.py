@@ -60,8 +60,9 @@ def test_corrupt_stack_costs_only_that_stack(world):
     world.write("smash.c", """#include <fcntl.h>
         #include <stdlib.h>
         #include <unistd.h>
-        int main(int c, char **v) { char *volatile path = v[1]; srand(atoi(v[2])); long *top = __builtin_frame_address(0);
-            for (int i = 0; i < 16; i++) top[i] = rand() % 3 ? (long)(top + rand() % 4) : (long)main + rand() % 99;
+        char *path; long *top; int i; /* on aarch64, a local lies among the words that are overwritten */
+        int main(int c, char **v) { path = v[1]; srand(atoi(v[2])); top = __builtin_frame_address(0);
+            for (i = 0; i < 16; i++) top[i] = rand() % 3 ? (long)(top + rand() % 4) : (long)main + rand() % 99;
             open(path, O_RDONLY); _exit(0); }""")
     world.native("cc smash.c -o smash")
     world.confined("for i in $(seq 20); do ./smash $OUT/canary $i; done; ./a.out $OUT/canary", "--stacks --read $OUT/lib:/elsewhere")

@@ -7,6 +7,8 @@ import sys
 
 
 def dial(host: str, port: int, family: int, kind: int) -> socket.socket:
+    if host == "localhost":  # many hosts give ::1 first, and a client then tries the next address
+        return socket.create_connection((host, port))
     found, _, _, _, address = socket.getaddrinfo(host, port, family, kind)[0]
     made = socket.socket(found, kind)
     made.connect(address)
